@@ -1,0 +1,19 @@
+pluginManagement {
+    repositories { mavenCentral() }
+}
+
+dependencyResolutionManagement {
+    repositoriesMode = RepositoriesMode.FAIL_ON_PROJECT_REPOS
+    repositories { mavenCentral() }
+}
+
+rootProject.name = "gpuprof"
+
+include("annotations", "agent")
+
+for (group in listOf("examples", "tests")) {
+    val folders = rootDir.resolve(group).listFiles().orEmpty().sorted()
+    for (folder in folders.filter { it.resolve("build.gradle.kts").isFile }) {
+        include("$group:${folder.name}")
+    }
+}
