@@ -1,0 +1,77 @@
+# docs/testing.md describes these targets. Each installs the tools that it needs under .tools/.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DELETE_ON_ERROR:
+# Cargo and Gradle are parallel within themselves, and two Gradle builds must not overlap.
+.NOTPARALLEL:
+
+GRADLE := scripts/gradle --console=plain --quiet
+VENV := .tools/venv/bin
+PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+PYTEST_ARGS ?=
+
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
+C_SOURCES = $(call sources,'*.c' '*.h' '*.cu')
+SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
+
+.PHONY: help demo dist test check gpu-kit bench format clean
+.PHONY: native example test-build lint unit-tests python-tools
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+demo: dist example ## Profile the example and print its report
+	@scripts/demo
+
+dist: native ## Write the agent, the annotations and the command to build/dist
+	$(GRADLE) :dist
+
+test: lint unit-tests test-build ## Run the linters, the type checks and every test that needs no GPU
+	$(PYTEST) $(PYTEST_ARGS)
+
+check: lint unit-tests test-build ## The same without the slow tests
+	$(PYTEST) -m 'not slow' $(PYTEST_ARGS)
+
+gpu-kit: test-build ## Write build/gpu-kit, for a GPU machine without Java, Rust or a network
+	scripts/pack-gpu-kit
+
+bench: dist ## Run the benchmarks that need no GPU
+	$(GRADLE) :tests:jmh:run
+
+format: python-tools ## Format every source file
+	cargo fmt --all
+	$(GRADLE) format
+	$(VENV)/ruff check --quiet --fix-only
+	$(VENV)/ruff format --quiet
+	$(VENV)/clang-format -i $(C_SOURCES)
+
+clean: ## Remove what was built, but not the tools
+	rm -rf build target .gradle .kotlin {.,examples,tests}/*/build .{mypy,pytest,ruff}_cache
+
+native:
+	@command -v cargo >/dev/null || { echo "Rust is missing: install it with rustup." >&2; exit 1; }
+	cargo build --release --locked
+
+example:
+	$(GRADLE) :examples:mlp:installDist
+
+test-build: dist example
+	$(GRADLE) :tests:programs:jar
+	$(MAKE) --no-print-directory --silent --jobs=2 --file tests/native.mk
+
+lint: python-tools
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(VENV)/shellcheck --external-sources $(SHELL_SOURCES)
+	$(VENV)/ruff check --quiet
+	$(VENV)/ruff format --quiet --check
+	$(VENV)/clang-format --dry-run -Werror $(C_SOURCES)
+	$(VENV)/mypy
+
+unit-tests: native
+	cargo test --workspace --locked --quiet
+	$(GRADLE) check formatCheck
+
+python-tools:
+	@scripts/python-env >/dev/null
