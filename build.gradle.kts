@@ -30,6 +30,21 @@ subprojects {
     }
 }
 
+val distributed = configurations.create("distributed") { isTransitive = false }
+
+dependencies {
+    distributed(project(":annotations"))
+    distributed(project(":agent", "shadow"))
+}
+
+tasks.register<Sync>("dist") {
+    group = "distribution"
+    description = "Writes the agent, the annotations and the command to build/dist."
+    from(distributed) { rename("-[0-9.]+\\.jar$", ".jar") }
+    from("target/release/gpuprof") { filePermissions { unix("755") } }
+    into(layout.buildDirectory.dir("dist"))
+}
+
 // The linters work on files, not source sets, because the tests compile some programs themselves.
 val javaSources = fileTree(rootDir) {
     include("annotations/**/*.java", "agent/**/*.java", "examples/**/*.java", "tests/**/*.java")

@@ -1,5 +1,11 @@
 pluginManagement {
     repositories { mavenCentral() }
+    resolutionStrategy.eachPlugin {
+        // Name the artifact: only the plugin portal is sure to have a plugin's marker.
+        if (requested.id.id == "com.gradleup.shadow") {
+            useModule("com.gradleup.shadow:shadow-gradle-plugin:${requested.version}")
+        }
+    }
 }
 
 dependencyResolutionManagement {

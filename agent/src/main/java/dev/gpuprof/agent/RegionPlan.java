@@ -1,0 +1,42 @@
+package dev.gpuprof.agent;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.objectweb.asm.Opcodes;
+
+/** Decides which methods of one class become regions, and under what names. */
+final class RegionPlan {
+  /** By method signature. */
+  final Map<String, PlannedRegion> regions = new HashMap<>();
+
+  /** Methods that ask for a region but have no bytecode to put one in. */
+  final List<String> annotatedNatives = new ArrayList<>();
+
+  /** {@code overridden} is the outline's {@link ClassOutline#passOn} of what it inherits. */
+  RegionPlan(ClassOutline outline, Map<String, RegionAnnotation> overridden, Patterns patterns) {
+    for (ClassOutline.Method method : outline.methods) {
+      if (method.is(Opcodes.ACC_ABSTRACT) || patterns.excludes(outline.name, method.name)) {
+        continue;
+      }
+      if (method.is(Opcodes.ACC_NATIVE)) {
+        if (method.isAnnotated()) {
+          annotatedNatives.add(method.name);
+        }
+        continue;
+      }
+      RegionAnnotation annotation = outline.annotationOf(method);
+      if (annotation == null && method.isVirtual()) {
+        annotation = overridden.get(method.signature);
+      }
+      // Asked in any case, so that the pattern counts as matched.
+      if (patterns.includes(outline.name, method) && annotation == null) {
+        annotation = new RegionAnnotation(false);
+      }
+      if (annotation != null) {
+        regions.put(method.signature, annotation.applyTo(outline.simpleName(), method.name));
+      }
+    }
+  }
+}

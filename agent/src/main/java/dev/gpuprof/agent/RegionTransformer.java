@@ -1,0 +1,107 @@
+package dev.gpuprof.agent;
+
+import dev.gpuprof.hooks.Hooks;
+import java.io.IOException;
+import java.lang.instrument.ClassFileTransformer;
+import java.security.ProtectionDomain;
+import java.util.Map;
+
+/** Sees every class that loads, and rewrites the few that have regions. */
+final class RegionTransformer implements ClassFileTransformer {
+  private final Patterns patterns;
+  private final Supertypes supertypes = new Supertypes();
+
+  RegionTransformer(Patterns patterns) {
+    this.patterns = patterns;
+    // Loads the class now. Its first use would otherwise be to judge a class that it needs itself.
+    Untouchable.isOwnName("");
+  }
+
+  @Override
+  public byte[] transform(
+      Module module,
+      ClassLoader loader,
+      String name,
+      Class<?> redefined,
+      ProtectionDomain domain,
+      byte[] bytes) {
+    boolean isBridge = BridgeRewriter.BRIDGE.equals(name);
+    if (!isBridge && (Untouchable.isJdk(module, loader) || isUntouchable(name))) {
+      return null;
+    }
+    // Other agents retransform a class many times. Once is enough to say what is wrong with it.
+    boolean firstLoad = redefined == null;
+    String known = name;
+    try {
+      ClassHeader header = new ClassHeader(bytes);
+      // A loader need not say which class it defines.
+      known = header.name;
+      if (known.equals(BridgeRewriter.BRIDGE)) {
+        requireHooks(loader);
+        return BridgeRewriter.rewrite(bytes);
+      }
+      if (isUntouchable(known) || Untouchable.isProxy(header)) {
+        return null;
+      }
+      return addRegions(header, loader, firstLoad);
+    } catch (Throwable e) {
+      if (firstLoad && !(known != null && patterns.excludesWhole(known))) {
+        Hooks.classSkipped(String.valueOf(known).replace('/', '.'), SkipReason.of(e));
+      }
+      return null;
+    }
+  }
+
+  private byte[] addRegions(ClassHeader header, ClassLoader loader, boolean firstLoad)
+      throws IOException {
+    Map<String, RegionAnnotation> inherited = supertypes.inheritedBy(header, loader);
+    boolean included = patterns.mayInclude(header.name);
+    if (!included && !header.mentionsAnnotation && inherited.isEmpty()) {
+      return null;
+    }
+    ClassOutline outline = new ClassOutline(header.bytes);
+    Map<String, RegionAnnotation> overridden = outline.passOn(inherited);
+    if (!overridden.isEmpty()) {
+      supertypes.remember(header.name, loader, overridden);
+    }
+    RegionPlan plan = new RegionPlan(outline, overridden, patterns);
+    if (firstLoad) {
+      for (String method : plan.annotatedNatives) {
+        Hooks.notice(
+            header.name.replace('/', '.')
+                + "."
+                + method
+                + " is native, so @GpuRegion has no effect on it. Annotate a method that calls"
+                + " it.");
+      }
+    }
+    if (plan.regions.isEmpty()) {
+      return null;
+    }
+    requireHooks(loader);
+    return ClassRewriter.rewrite(header.bytes, plan.regions);
+  }
+
+  private static boolean isUntouchable(String name) {
+    return name != null && (Untouchable.isJdkName(name) || Untouchable.isOwnName(name));
+  }
+
+  /**
+   * Rewritten code in a loader that hides the hooks would fail with NoClassDefFoundError. Modules
+   * need no help: the JVM lets the module of a transformed class read the bootstrap loader's.
+   */
+  private static void requireHooks(ClassLoader loader) throws IOException {
+    try {
+      if (Class.forName(Hooks.class.getName(), false, loader) == Hooks.class) {
+        return;
+      }
+    } catch (ClassNotFoundException | LinkageError | RuntimeException e) {
+      // Reported below.
+    }
+    throw new IOException(
+        "its class loader, a "
+            + loader.getClass().getName()
+            + ", hides the package dev.gpuprof.hooks. Let it delegate that package to the"
+            + " bootstrap loader (in OSGi, org.osgi.framework.bootdelegation)");
+  }
+}

@@ -1,0 +1,38 @@
+package dev.gpuprof.agent;
+
+/** The classes that never get regions, whatever the patterns say. Names are internal names. */
+final class Untouchable {
+  private static final ClassLoader PLATFORM = ClassLoader.getPlatformClassLoader();
+  private static final String API_PACKAGE = "dev/gpuprof/";
+
+  private Untouchable() {}
+
+  /** Some of the JDK's modules, such as the compiler, are in the application's loader. */
+  static boolean isJdk(Module module, ClassLoader loader) {
+    if (loader == null || loader == PLATFORM) {
+      return true;
+    }
+    return module != null && module.isNamed() && module.getName().startsWith("jdk.");
+  }
+
+  /** Also true of the accessors and proxies that the JDK generates in other loaders. */
+  static boolean isJdkName(String name) {
+    return name.startsWith("java/")
+        || name.startsWith("jdk/")
+        || name.startsWith("sun/")
+        || name.startsWith("com/sun/proxy/");
+  }
+
+  static boolean isOwnName(String name) {
+    int rest = API_PACKAGE.length();
+    return name.startsWith(API_PACKAGE)
+        && (name.indexOf('/', rest) < 0
+            || name.startsWith("agent/", rest)
+            || name.startsWith("hooks/", rest));
+  }
+
+  /** A proxy forwards to an implementation, which has the region. */
+  static boolean isProxy(ClassHeader header) {
+    return header.supertypes.length > 0 && header.supertypes[0].equals("java/lang/reflect/Proxy");
+  }
+}
