@@ -6,7 +6,7 @@ import org.objectweb.asm.MethodTooLargeException;
 
 /** Says why a class was left as it is, and what to do about it. */
 final class SkipReason {
-  private static final String TOO_NEW = "Unsupported class file major version ";
+  private static final String TOO_NEW = "Unsupported class file version ";
 
   private SkipReason() {}
 

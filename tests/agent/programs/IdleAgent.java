@@ -1,0 +1,3 @@
+public class IdleAgent {
+  public static void premain(String options) {}
+}
