@@ -1,0 +1,94 @@
+// The library's identity, and its callback API.
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "fake_cupti.h"
+
+struct CUpti_Subscriber_st {
+  _Atomic bool taken;
+  _Atomic CUpti_CallbackFunc callback;
+  void *user_data;
+  _Atomic bool enabled[CUPTI_DRIVER_TRACE_CBID_SIZE];
+};
+
+static struct CUpti_Subscriber_st the_subscriber;
+
+// Each site is judged alone, so a call under way when callbacks are switched gets only one of two.
+static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
+  CUpti_CallbackFunc callback = the_subscriber.callback;
+  if (callback && the_subscriber.enabled[id]) {
+    callback(the_subscriber.user_data, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
+  }
+}
+
+CUptiResult attach_to_driver(void) {
+  static const Tools tools = {on_call, record_work};
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!driver) return CUPTI_ERROR_NOT_INITIALIZED;
+  __typeof__(cuDriverGetVersion) *get_version = dlsym(driver, "cuDriverGetVersion");
+  __typeof__(fake_cuda_attach) *attach = dlsym(driver, "fake_cuda_attach");
+  int version = 0;
+  get_version(&version);
+  if (!attach || version / 1000 < CUDA_VERSION / 1000) return CUPTI_ERROR_NOT_INITIALIZED;
+  return attach(&tools) ? CUPTI_SUCCESS : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+  *version = CUPTI_API_VERSION;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **name) {
+#define NAME(constant) \
+  case constant:       \
+    *name = #constant; \
+    return CUPTI_SUCCESS
+  switch (result) {
+    NAME(CUPTI_SUCCESS);
+    NAME(CUPTI_ERROR_INVALID_PARAMETER);
+    NAME(CUPTI_ERROR_INVALID_DEVICE);
+    NAME(CUPTI_ERROR_INVALID_OPERATION);
+    NAME(CUPTI_ERROR_INVALID_KIND);
+    NAME(CUPTI_ERROR_MAX_LIMIT_REACHED);
+    NAME(CUPTI_ERROR_PARAMETER_SIZE_NOT_SUFFICIENT);
+    NAME(CUPTI_ERROR_NOT_COMPATIBLE);
+    NAME(CUPTI_ERROR_NOT_INITIALIZED);
+    NAME(CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
+    NAME(CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+    default:
+      *name = NULL;
+      return CUPTI_ERROR_INVALID_PARAMETER;
+  }
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *user_data) {
+  if (!subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
+  CUptiResult result = SETTING(SUBSCRIBE_ERROR, attach_to_driver());
+  if (result != CUPTI_SUCCESS) return result;
+  if (atomic_exchange(&the_subscriber.taken, true)) {
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  }
+  the_subscriber.user_data = user_data;
+  the_subscriber.callback = callback;
+  *subscriber = &the_subscriber;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
+  if (subscriber != &the_subscriber || !subscriber->taken) return CUPTI_ERROR_INVALID_PARAMETER;
+  for (int id = 0; id < CUPTI_DRIVER_TRACE_CBID_SIZE; id++) subscriber->enabled[id] = false;
+  subscriber->callback = NULL;
+  subscriber->taken = false;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (subscriber != &the_subscriber || !subscriber->taken || domain != CUPTI_CB_DOMAIN_DRIVER_API ||
+      id == CUPTI_DRIVER_TRACE_CBID_INVALID || id >= CUPTI_DRIVER_TRACE_CBID_SIZE) {
+    return CUPTI_ERROR_INVALID_PARAMETER;
+  }
+  subscriber->enabled[id] = enable;
+  return CUPTI_SUCCESS;
+}

@@ -1,0 +1,35 @@
+// What the parts of the fake libcupti share.
+#pragma once
+
+#include "../settings.h"
+#include "../tools.h"
+
+// Connects this library to the driver, if the two can work together.
+INTERNAL CUptiResult attach_to_driver(void);
+
+INTERNAL void record_work(const Work *work);
+
+#if CUDA_VERSION >= 13000
+typedef CUpti_ActivityKernel10 KernelRecord;
+#else
+typedef CUpti_ActivityKernel9 KernelRecord;
+#endif
+
+typedef union {
+  CUpti_ActivityKind kind;
+  KernelRecord kernel;
+  CUpti_ActivityMemcpy6 copy;
+  CUpti_ActivityMemcpyPtoP4 peer_copy;
+  CUpti_ActivityMemset4 fill;
+} Record;
+
+INTERNAL CUpti_ActivityKind record_kind(WorkKind kind);
+// Zero for a kind that the fake never writes.
+INTERNAL size_t record_size(CUpti_ActivityKind kind);
+INTERNAL Record record_of(const Work *work);
+
+typedef enum { NO_FAULT, ZERO_TIMES, REVERSED_TIMES, NULL_NAME, UNKNOWN_KIND, DROPPED } Fault;
+
+// Counts a kernel, and says which fault befalls it.
+INTERNAL Fault next_kernel_fault(void);
+INTERNAL void apply_fault(Fault fault, KernelRecord *record);

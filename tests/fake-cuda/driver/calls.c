@@ -1,0 +1,46 @@
+// Tells the attached CUPTI about driver calls and GPU work.
+#include <stdatomic.h>
+
+#include "driver.h"
+
+static _Atomic(const Tools *) attached;
+static _Atomic uint32_t next_correlation;
+
+__attribute__((constructor)) static void read_settings(void) {
+  next_correlation = (uint32_t)SETTING(FIRST_CORRELATION, 1);
+}
+
+bool fake_cuda_attach(const Tools *tools) {
+  const Tools *before = NULL;
+  return atomic_compare_exchange_strong(&attached, &before, tools) || before == tools;
+}
+
+void call_enter(Call *call, CUpti_CallbackId id, const char *name, const void *params) {
+  CUcontext context = current_context();
+  *call = (Call){
+      .id = id,
+      .data = {.callbackSite = CUPTI_API_ENTER,
+               .functionName = name,
+               .functionParams = params,
+               .context = context,
+               .contextUid = context ? context_id(context->device) : 0,
+               .correlationData = &call->tool_data,
+               .correlationId = next_correlation++},
+  };
+  const Tools *tools = attached;
+  if (tools) tools->on_call(id, &call->data);
+}
+
+CUresult call_exit(Call *call, CUresult result) {
+  const Tools *tools = attached;
+  call->data.callbackSite = CUPTI_API_EXIT;
+  call->data.functionReturnValue = &result;
+  if (tools) tools->on_call(call->id, &call->data);
+  call->data.functionReturnValue = NULL;
+  return result;
+}
+
+void report_work(const Work *work) {
+  const Tools *tools = attached;
+  if (tools) tools->on_work(work);
+}

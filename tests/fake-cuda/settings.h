@@ -1,0 +1,24 @@
+// The fake's behaviour is set through environment variables, each named FAKE_CUDA_ and one of:
+//
+//   DEVICES            how many devices there are (1)
+//   DRIVER_VERSION     what cuDriverGetVersion answers (that of the headers)
+//   INIT_ERROR         the CUresult with which cuInit fails
+//   SUBSCRIBE_ERROR    the CUptiResult with which cuptiSubscribe fails
+//   ENABLE_ERROR       the CUptiResult with which cuptiActivityEnable fails
+//   FIRST_CORRELATION  the first correlation id (1)
+//   CLOCK_SKEW_NS      added to every GPU timestamp
+//   STREAM_OVERLAP_NS  how long before the end of a stream's work the next may start, as with
+//                      programmatic dependent launch (0)
+//   FAULT              what befalls every tenth kernel record: zero_times, reversed_times,
+//                      null_name, unknown_kind or dropped
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define SETTING_TEXT(name) getenv("FAKE_CUDA_" #name)
+#define SETTING(name, fallback) parse_setting(SETTING_TEXT(name), fallback)
+
+static inline int64_t parse_setting(const char *text, int64_t fallback) {
+  return text ? strtoll(text, NULL, 10) : fallback;
+}

@@ -1,0 +1,51 @@
+# Builds the C parts of the tests. `make test-build` runs it from the repository's root.
+
+OUT := build/native-tests
+SDK_12 := $(shell scripts/cuda-sdk 12.9)
+SDK_13 := $(shell scripts/cuda-sdk 13.0)
+JDK := $(shell scripts/find-jdk 17)
+ifneq ($(words $(SDK_12) $(SDK_13) $(JDK)),3)
+$(error The set-up failed; see above)
+endif
+
+# The signatures of CUDA, NVTX and JNI functions are given, so unused parameters are no fault.
+CFLAGS := -std=gnu11 -O2 -g -D_GNU_SOURCE -pthread -Wall -Wextra -Werror -Wno-unused-parameter
+LIBRARY = mkdir -p $(@D) && $(CC) $(CFLAGS) -shared -fPIC -Wl,-soname,$(@F) -o $@ $(filter %.c,$^)
+CUDA := -isystem $(SDK_13)/include
+JNI := -isystem $(JDK)/include -isystem $(JDK)/include/linux
+FAKE_DRIVER := $(OUT)/fake-13/driver/libcuda.so.1
+FAKE_CUPTI := $(OUT)/fake-13/cupti/libcupti.so.13
+DEVICE := tests/native/device.c tests/native/device.h $(OUT)/kernels.cubin
+
+.DELETE_ON_ERROR:
+.PHONY: all
+all: $(addprefix $(OUT)/,libbridge.so launch-loop libnvtx_user.so libnvtx_listener.so libother_profiler.so)
+
+define fake
+all: $(OUT)/fake-$(1)/driver/libcuda.so.1 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1)
+
+$(OUT)/fake-$(1)/driver/libcuda.so.1: $(wildcard tests/fake-cuda/*.h tests/fake-cuda/driver/*)
+	$$(LIBRARY) -isystem $(SDK_$(1))/include -ldl
+
+# The worker thread never ends, so the library must not be unloaded.
+$(OUT)/fake-$(1)/cupti/libcupti.so.$(1): $(wildcard tests/fake-cuda/*.h tests/fake-cuda/cupti/*)
+	$$(LIBRARY) -isystem $(SDK_$(1))/include -ldl -Wl,-z,nodelete
+endef
+$(foreach major,12 13,$(eval $(call fake,$(major))))
+
+# Only a check: it shows a mistake in the PTX without a GPU.
+$(OUT)/kernels.cubin: tests/native/kernels.ptx
+	mkdir -p $(@D) && $(SDK_12)/bin/ptxas --warning-as-error --gpu-name sm_90 --output-file $@ $<
+
+# The fake lends its soname at link time. At run time the loader's path decides which driver is used.
+$(OUT)/libbridge.so: tests/native/bridge.c $(DEVICE) | $(FAKE_DRIVER)
+	$(LIBRARY) $(CUDA) $(JNI) $(FAKE_DRIVER)
+
+$(OUT)/launch-loop: tests/native/launch_loop.c $(DEVICE) | $(FAKE_DRIVER)
+	$(CC) $(CFLAGS) $(CUDA) -o $@ $(filter %.c,$^) $(FAKE_DRIVER)
+
+$(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
+	$(LIBRARY) $(CUDA) $(JNI) -ldl
+
+$(OUT)/libother_profiler.so: tests/native/other_profiler.c | $(FAKE_CUPTI)
+	$(LIBRARY) $(CUDA) $(FAKE_CUPTI)

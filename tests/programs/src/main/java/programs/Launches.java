@@ -1,0 +1,22 @@
+package programs;
+
+/**
+ * Usage: Launches COUNT [DELAY_MS [LIBRARY...]]. Waits, loads the libraries, starts CUDA and at
+ * once launches kernels of the widths 1 to COUNT, the odd and the even ones in a region each.
+ */
+final class Launches {
+  private Launches() {}
+
+  public static void main(String[] args) {
+    Tasks.sleep(args.length > 1 ? Long.parseLong(args[1]) : 0);
+    for (int i = 2; i < args.length; i++) {
+      System.load(args[i]);
+    }
+    Stream stream = Stream.onDevice(0);
+    for (int width = 1, count = Integer.parseInt(args[0]); width <= count; width++) {
+      stream.launchIn(width % 2 == 0 ? "even" : "odd", width);
+    }
+    stream.synchronize();
+    System.out.println("done");
+  }
+}

@@ -1,0 +1,54 @@
+package programs;
+
+import dev.gpuprof.GpuProf;
+import dev.gpuprof.Region;
+
+/** A CUDA stream. The width of a kernel's grid is how the tests tell one launch from another. */
+final class Stream {
+  enum LaunchCall {
+    PLAIN,
+    EXTENDED,
+    COOPERATIVE,
+    PER_THREAD
+  }
+
+  static final long MILLISECOND = 1_000_000;
+
+  final long device;
+  final long handle;
+
+  private Stream(long device) {
+    this.device = device;
+    this.handle = Driver.createStream(device);
+  }
+
+  static Stream onDevice(int ordinal) {
+    return new Stream(Driver.openDevice(ordinal));
+  }
+
+  Stream sibling() {
+    return new Stream(device);
+  }
+
+  void launch(int width) {
+    launch(LaunchCall.PLAIN, width, 1, 1);
+  }
+
+  void launch(LaunchCall call, int width, int height, int threads) {
+    Driver.launchEmpty(device, handle, call.ordinal(), width, height, threads);
+  }
+
+  void launchIn(String name, int width) {
+    try (Region region = GpuProf.region(name)) {
+      launch(width);
+    }
+  }
+
+  void spin(long nanos) {
+    Driver.launchSpin(device, handle, nanos);
+  }
+
+  void synchronize() {
+    Driver.synchronizeStream(device, handle);
+  }
+}
