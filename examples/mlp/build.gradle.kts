@@ -1,0 +1,25 @@
+plugins {
+    application
+}
+
+dependencies {
+    implementation(project(":annotations"))
+    // The bindings alone: the driver, cuBLAS and NVRTC come from the machine's CUDA 13.
+    implementation("org.bytedeco:cuda:13.1-9.19-1.5.13")
+    runtimeOnly("org.bytedeco:cuda:13.1-9.19-1.5.13:linux-x86_64")
+    runtimeOnly("org.bytedeco:javacpp:1.5.13:linux-x86_64")
+}
+
+application.mainClass = "mlp.Main"
+
+tasks.jar {
+    archiveFileName = "mlp.jar"
+    val libraries: FileCollection = configurations.runtimeClasspath.get()
+    manifest.attributes(
+        "Main-Class" to application.mainClass,
+        "Class-Path" to libraries.elements.map { files -> files.joinToString(" ") { it.asFile.name } },
+        "Enable-Native-Access" to "ALL-UNNAMED",
+    )
+}
+
+tasks.installDist { into(rootProject.layout.buildDirectory.dir("mlp")) }

@@ -1,0 +1,61 @@
+package mlp;
+
+import dev.gpuprof.GpuProf;
+import java.util.Locale;
+import java.util.Random;
+
+/** Trains a small classifier, on the GPU if there is one. */
+public final class Main {
+  private static final String USAGE = "usage: java -jar mlp.jar [--gpu | --cpu] [--steps N]";
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    String device = "";
+    int steps = 200;
+    for (int i = 0; i < args.length; i++) {
+      if (args[i].equals("--gpu") || args[i].equals("--cpu")) {
+        device = args[i];
+      } else if (args[i].equals("--steps")
+          && i + 1 < args.length
+          && args[i + 1].matches("[1-9]\\d{0,8}")) {
+        steps = Integer.parseInt(args[++i]);
+      } else {
+        System.err.println("Cannot use '" + args[i] + "' like this; " + USAGE);
+        System.exit(2);
+      }
+    }
+
+    Random random = new Random(42);
+    Dataset data = new Dataset(random);
+    Backend<?> backend = device.equals("--cpu") ? new CpuBackend() : openGpu(device.isEmpty());
+    System.out.println("Training on " + backend.description());
+
+    Trainer<?> trainer = new Trainer<>(backend, data, random);
+    for (int step = 1; step <= steps; step++) {
+      float loss = trainer.trainStep(step);
+      GpuProf.counter("loss x 1000", Math.round(loss * 1000));
+      if (step == 1 || step % 50 == 0 || step == steps) {
+        System.out.printf(Locale.ROOT, "step %4d  loss %.4f%n", step, loss);
+      }
+    }
+  }
+
+  private static Backend<?> openGpu(boolean orElseCpu) {
+    try {
+      return new GpuBackend();
+    } catch (LinkageError | CudaException e) {
+      if (!orElseCpu) {
+        throw e;
+      }
+      Throwable cause = e;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      // The loader's message starts with the long path of the binding that needed the library.
+      String reason = String.valueOf(cause.getMessage()).replaceFirst("^/.*?\\.so: ", "");
+      System.out.println("No GPU with CUDA 13, cuBLAS and NVRTC here (" + reason + ")");
+      return new CpuBackend();
+    }
+  }
+}
