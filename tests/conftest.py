@@ -1,6 +1,10 @@
+import contextlib
+
 import pytest
 
 from harness import Jvm
+
+_live_launchers = []
 
 
 def pytest_addoption(parser):
@@ -9,26 +13,38 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--gpu"):
+        left_out = [item for item in items if item.get_closest_marker("real_gpu")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
+@contextlib.contextmanager
+def _launcher(folder):
+    launcher = Jvm(folder)
+    _live_launchers.append(launcher)
+    yield launcher
+    _live_launchers.remove(launcher)
+    launcher.close()
+
+
 @pytest.fixture
 def jvm(tmp_path):
-    launcher = Jvm(tmp_path)
-    yield launcher
-    launcher.close()
+    with _launcher(tmp_path) as launcher:
+        yield launcher
 
 
 @pytest.fixture(scope="module")
 def module_jvm(tmp_path_factory):
     """For a module-scoped fixture, so that several tests can look at one run."""
-    launcher = Jvm(tmp_path_factory.mktemp("module"))
-    yield launcher
-    launcher.close()
+    with _launcher(tmp_path_factory.mktemp("module")) as launcher:
+        yield launcher
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
+def pytest_runtest_makereport():
     report = yield
-    if report.failed:
-        for value in getattr(item, "funcargs", {}).values():
-            if isinstance(value, Jvm) and value.children:
-                report.sections.append(("child JVMs", value.describe()))
+    if report.failed and _live_launchers:
+        report.sections.append(("child JVMs", _live_launchers[-1].describe()))
     return report

@@ -104,7 +104,19 @@ class Child:
         return (
             f"$ {shlex.join(self.command)}\nexit code {self.process.poll()}\n"
             f"[stdout]\n{_shorten(self.stdout)}[stderr]\n{_shorten(self.stderr)}"
+            f"[report] {self._report_digest()}\n"
         )
+
+    def _report_digest(self) -> object:
+        if not (self.out / "recording").exists():
+            return "no recording"
+        try:
+            recording = Recording(self.out)
+            report = recording.report
+        except (AssertionError, OSError, ValueError, subprocess.TimeoutExpired) as error:
+            return error
+        calls = {call["name"]: call["count"] for call in report["calls"]}
+        return report["gpu"], recording.losses, report["notices"], calls
 
 
 class Jvm:
@@ -115,6 +127,7 @@ class Jvm:
         self.home = folder / "home"
         self.tmp = folder / "tmp"
         self.children: list[Child] = []
+        self._described: set[Child] = set()
         self.home.mkdir(exist_ok=True)
         self.tmp.mkdir(exist_ok=True)
 
@@ -177,7 +190,12 @@ class Jvm:
             child.close()
 
     def describe(self) -> str:
-        parts = [child.describe() for child in self.children[-3:]]
+        """The latest children, each only once however many tests fail on it."""
+        fresh = [child for child in self.children[-3:] if child not in self._described]
+        self._described.update(fresh)
+        if not fresh:
+            return "none, or shown above"
+        parts = [child.describe() for child in fresh]
         for crash in sorted(self.folder.glob("hs_err_pid*.log")):
             lines = crash.read_text(errors="replace").splitlines()
             parts.append("\n".join(line[:200] for line in lines[:60] if line.strip()))

@@ -1,0 +1,78 @@
+"""What is recorded when recording stops, or the process ends, with work under way."""
+
+import signal
+import time
+
+import pytest
+
+from harness import RealCuda, Recording
+from harness.programs import MS, launched
+
+FINISHED = {(1, "finished"): 10}
+ALL = {**FINISHED, (2, "queued"): 5}
+
+
+def test_each_of_many_captures_has_its_kernels_and_no_others(jvm, target):
+    run = target.run(jvm, "Cycles", options="start=manual")
+    assert launched(run) == {(cycle, f"cycle {cycle}"): 4 for cycle in range(1, 51)}
+    assert len(run.slices("kernel", "spin")) == 50
+    assert run.report["recording"]["captures"] == 50
+    assert run.lost == {}
+
+
+def test_exit_waits_for_kernels_that_are_still_queued(jvm, target):
+    run = target.run(jvm, "Endings", "return", 400)
+    assert launched(run) == ALL
+    assert run.region("queued")["gpu_ns"] == pytest.approx(400 * MS, rel=0.02)
+    assert run.lost == {}
+
+
+@pytest.mark.parametrize(("how", "code"), [("exit", 3), ("halt", 4), ("wait", 143)])
+def test_an_abrupt_exit_keeps_its_code_and_leaves_a_whole_trace(jvm, targets, how, code):
+    child = targets["jdk25"].start(jvm, "Endings", how, 400)
+    if how == "wait":
+        child.await_line("ready")
+        child.send_signal(signal.SIGTERM)
+    run = child.wait(expect=code)
+    assert (run.out / "trace.json.gz").exists()
+    assert launched(run) == ALL
+    assert run.region("queued")["unfinished"] == 1
+    assert run.report["recording"]["state"] == "finished"
+
+
+def test_exit_gives_up_on_a_kernel_that_outlasts_gpu_wait(jvm, target):
+    # On the fake the kernel outlasts the time limit too, so an unbounded wait fails the test.
+    spin_ms = 3000 if isinstance(target.cuda, RealCuda) else 3_600_000
+    run = target.run(jvm, "Endings", "return", spin_ms, options="gpu_wait=200ms", timeout=30)
+    assert launched(run) == FINISHED
+    assert run.slices("kernel", "spin") == []
+    assert run.lost.get("launches_without_kernel") == 6, run.losses
+    assert run.report["recording"]["state"] == "finished"
+
+
+def test_exit_while_other_threads_launch(jvm, each_jdk):
+    run = each_jdk.run(jvm, "BusyExit", expect=5)
+    found = launched(run)
+    assert found.total() >= 2000
+    # A launch that races with the stop may have lost its record, but never has another's region.
+    assert [(w, region) for w, region in found if region not in (f"thread {w}", None)] == []
+    assert sum(count for (_, region), count in found.items() if region is None) <= 4
+    assert run.report["recording"]["state"] == "finished"
+
+
+def test_a_killed_process_leaves_its_kernels_and_its_open_region(jvm, target):
+    child = target.start(jvm, "Endings", "wait", 1)
+    child.await_line("ready")
+    deadline = time.monotonic() + 10
+    while (live := Recording(child.out).report)["gpu"]["kernels"] < 16:
+        assert time.monotonic() < deadline, "the kernels never reached the running recording"
+        time.sleep(0.05)
+    assert live["recording"]["state"] == "running"
+
+    child.send_signal(signal.SIGKILL)
+    run = child.wait(expect=-signal.SIGKILL)
+    assert run.report["recording"]["state"] == "crashed"
+    assert launched(run) == ALL
+    [queued] = run.slices("user_annotation", "queued")
+    assert queued["args"]["unfinished"] is True
+    assert not (run.out / "trace.json.gz").exists()

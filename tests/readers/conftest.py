@@ -1,0 +1,32 @@
+"""Other people's tools read our traces: those of the stored recordings, and some from the fake."""
+
+import pytest
+
+from harness import ROOT, FakeCuda, Recording
+from harness.programs import Target, fake
+
+STORED = sorted(folder.parent.name for folder in ROOT.glob("examples/recordings/*/recording"))
+ON_THE_FAKE = {
+    "eight-threads": (fake(), "ManyThreads", 4000),
+    "overlapping-streams": (fake(), "Kernels"),
+    "overlap-on-one-stream": (fake(stream_overlap_ns=900), "ManyThreads", 4000),
+    "skewed-clock": (fake(clock_skew_ns=-300_000), "ManyThreads", 4000),
+    "copies": (fake(), "Copies"),
+    "devices": (fake(devices=3), "Devices"),
+    "hand-offs": (fake(), "HandOff"),
+    "native-ranges": (fake(), "NativeRanges"),
+    "virtual-threads": (Target(FakeCuda(), 25), "VirtualThreads"),
+}
+
+
+@pytest.fixture(scope="module", params=[*STORED, *ON_THE_FAKE])
+def recording(request, module_jvm):
+    if request.param in STORED:
+        return Recording(ROOT / "examples/recordings" / request.param)
+    target, *program = ON_THE_FAKE[request.param]
+    return target.run(module_jvm, *program, options="export=off")
+
+
+@pytest.fixture(scope="module")
+def trace_file(recording, tmp_path_factory):
+    return recording.export(tmp_path_factory.mktemp("export") / "trace.json.gz")
