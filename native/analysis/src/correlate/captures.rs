@@ -1,0 +1,62 @@
+//! When recording was on.
+
+use super::event::Interval;
+use crate::read::Capture;
+
+pub struct Captures<'a> {
+    all: &'a [Capture],
+    /// For each capture, the latest time of anything in it. GPU work can outlast the stop.
+    ends: Vec<u64>,
+    /// The first capture that the host's records have not gone past.
+    current: usize,
+}
+
+impl<'a> Captures<'a> {
+    pub fn new(all: &'a [Capture]) -> Self {
+        Self { all, ends: all.iter().map(|capture| capture.stop.unwrap_or(capture.start)).collect(), current: 0 }
+    }
+
+    /// Goes past the current capture if it stopped before `time`, and returns when it ended.
+    pub fn leave_before(&mut self, time: u64) -> Option<u64> {
+        let stop = self.all.get(self.current)?.stop.filter(|&stop| stop < time)?;
+        self.current += 1;
+        Some(stop)
+    }
+
+    /// The start of the current capture, if `time` is in it.
+    pub fn admit(&mut self, time: u64) -> Option<u64> {
+        let start = self.all.get(self.current).map(|capture| capture.start).filter(|&start| start <= time)?;
+        self.ends[self.current] = self.ends[self.current].max(time);
+        Some(start)
+    }
+
+    /// The stop of the current capture, or the last thing known of one that never stopped.
+    pub fn current_end(&self) -> u64 {
+        self.all.get(self.current).map_or(0, |capture| capture.stop.unwrap_or(self.ends[self.current]))
+    }
+
+    fn last_started_by(&self, time: u64) -> Option<usize> {
+        self.all.partition_point(|capture| capture.start <= time).checked_sub(1)
+    }
+
+    pub fn cover(&self, time: u64) -> bool {
+        self.last_started_by(time).is_some_and(|index| self.all[index].stop.is_none_or(|stop| time <= stop))
+    }
+
+    pub fn stretch_over(&mut self, work: Interval) {
+        if let Some(index) = self.last_started_by(work.start) {
+            self.ends[index] = self.ends[index].max(work.end());
+        }
+    }
+
+    /// The recorded time, with no moment counted twice.
+    pub fn duration(&self) -> u64 {
+        let mut counted_until = 0;
+        let lengths = self.all.iter().zip(&self.ends).map(|(capture, &end)| {
+            let length = end.saturating_sub(capture.start.max(counted_until));
+            counted_until = counted_until.max(end);
+            length
+        });
+        lengths.sum()
+    }
+}

@@ -1,0 +1,197 @@
+//! What the correlator gives to summaries and exporters. Times are on the recording's clock.
+
+use gpuprof_format::record::{CallKind, Direction, Memory, NameId, Origin, ThreadId, Work};
+
+use super::context::Context;
+
+/// Regions with the same key are added up together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RegionKey {
+    pub name: NameId,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Interval {
+    pub start: u64,
+    pub duration: u64,
+}
+
+impl Interval {
+    pub fn between(start: u64, end: u64) -> Self {
+        Self { start, duration: end.saturating_sub(start) }
+    }
+
+    pub fn end(self) -> u64 {
+        self.start.saturating_add(self.duration)
+    }
+}
+
+/// Something that took time on a host thread.
+#[derive(Debug, Clone, Copy)]
+pub struct Slice {
+    pub thread: ThreadId,
+    pub time: Interval,
+    /// False if its start or its end was not recorded. `time` is then the part that was.
+    pub whole: bool,
+    /// False if it overlaps another slice of its thread with neither inside the other.
+    pub nests: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Float(f64),
+    Boolean(bool),
+    Text(String),
+    Length(i64),
+}
+
+/// A thread at a moment.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub thread: ThreadId,
+    pub time: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Operation {
+    Kernel {
+        name: NameId,
+        grid: [u32; 3],
+        block: [u32; 3],
+        registers: u32,
+        shared_bytes: u64,
+    },
+    /// `peers` are the source and destination devices of a peer-to-peer copy.
+    Copy {
+        bytes: u64,
+        direction: Direction,
+        source: Memory,
+        destination: Memory,
+        peers: Option<(u32, u32)>,
+    },
+    Memset {
+        bytes: u64,
+        memory: Memory,
+    },
+}
+
+/// A kernel, copy or memset.
+#[derive(Clone)]
+pub struct GpuWork {
+    pub start: u64,
+    pub work: Work,
+    pub operation: Operation,
+    pub launch: Option<Place>,
+    /// The regions that were open at the launch.
+    pub regions: Context,
+}
+
+impl GpuWork {
+    pub fn time(&self) -> Interval {
+        Interval { start: self.start, duration: self.work.duration }
+    }
+}
+
+/// A region's time on the host.
+#[derive(Debug, Clone, Copy)]
+pub struct HostTime {
+    /// The part that no other call of the same region covers, so that sums count nothing twice.
+    pub total: u64,
+    /// While it was the innermost region.
+    pub own: u64,
+    /// The part of `total` in calls that wait for the GPU.
+    pub waiting: u64,
+}
+
+pub enum Event<'a> {
+    /// Comes before the thread's other events, and again when the name changes.
+    ThreadNamed {
+        thread: ThreadId,
+        name: &'a str,
+    },
+    ThreadEnded {
+        thread: ThreadId,
+    },
+    Region {
+        key: RegionKey,
+        slice: Slice,
+        host: HostTime,
+        arguments: &'a [(NameId, Value)],
+    },
+    /// No more GPU work can come for one whole call of a region.
+    RegionSettled {
+        key: RegionKey,
+        gpu_ns: u64,
+    },
+    /// Time that owns no GPU work: from `GpuProf.span`, or a native range that is tied to no thread.
+    Span {
+        key: RegionKey,
+        slice: Slice,
+    },
+    Step {
+        number: u64,
+        time: Interval,
+        whole: bool,
+    },
+    Mark {
+        key: RegionKey,
+        at: Place,
+    },
+    Counter {
+        name: NameId,
+        value: i64,
+        time: u64,
+    },
+    HandOff {
+        at: Place,
+    },
+    /// A wrapped task ran with the regions of the hand-off made at `from`.
+    Task {
+        slice: Slice,
+        from: Option<Place>,
+        innermost: Option<RegionKey>,
+    },
+    Call {
+        function: NameId,
+        kind: CallKind,
+        correlation: u32,
+        result: u32,
+        slice: Slice,
+    },
+    /// These come in the order of their start.
+    Work(&'a GpuWork),
+}
+
+pub trait Sink {
+    fn event(&mut self, event: Event<'_>);
+
+    /// True ends the replay early.
+    fn has_failed(&self) -> bool {
+        false
+    }
+}
+
+pub fn direction_label(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Unknown => "Unknown",
+        Direction::HostToDevice => "HtoD",
+        Direction::DeviceToHost => "DtoH",
+        Direction::DeviceToDevice => "DtoD",
+        Direction::HostToHost => "HtoH",
+        Direction::PeerToPeer => "PtoP",
+    }
+}
+
+pub fn memory_label(memory: Memory) -> &'static str {
+    match memory {
+        Memory::Unknown => "Unknown",
+        Memory::Pageable => "Pageable",
+        Memory::Pinned => "Pinned",
+        Memory::Device => "Device",
+        Memory::Array => "Array",
+        Memory::Managed => "Managed",
+    }
+}

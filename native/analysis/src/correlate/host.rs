@@ -1,0 +1,183 @@
+//! Follows the host's records: regions, hand-offs, steps and driver calls.
+
+use std::collections::BTreeMap;
+
+use gpuprof_format::loss::Loss;
+use gpuprof_format::record::{CallKind, Origin, Record, ThreadId, ValueKind};
+
+use super::Output;
+use super::context::{Context, RegionCall, Settled};
+use super::event::{Event, Interval, Place, RegionKey, Sink, Slice, Value};
+use super::launches::{Launch, Launches};
+use super::recent::Recent;
+use super::thread::{DriverCall, Opened, Thread};
+
+const HAND_OFFS_KEPT: usize = 256 * 1024;
+const OPEN_RANGES_KEPT: usize = 64 * 1024;
+
+pub struct Host {
+    threads: BTreeMap<ThreadId, Thread>,
+    hand_offs: Recent<u64, (Place, Context)>,
+    ranges: Recent<u64, (RegionKey, Place)>,
+    last_step: Option<u64>,
+    graph_captures_open: u32,
+    settled: Settled,
+}
+
+impl Host {
+    pub fn new(settled: Settled) -> Self {
+        Self {
+            threads: BTreeMap::new(),
+            hand_offs: Recent::new(HAND_OFFS_KEPT),
+            ranges: Recent::new(OPEN_RANGES_KEPT),
+            last_step: None,
+            graph_captures_open: 0,
+            settled,
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        at: Place,
+        record: Record<'_>,
+        capture_start: u64,
+        launches: &mut Launches,
+        output: &mut Output<'_, impl Sink>,
+    ) {
+        let time = at.time;
+        let thread = self.threads.entry(at.thread).or_insert_with(|| Thread::new(at.thread));
+        match record {
+            Record::Gap {} => return thread.doubt(thread.last_seen, output),
+            Record::Sync { .. } => thread.doubt(thread.last_seen, output),
+            Record::Resume { .. } => {}
+            _ => {
+                thread.settle_doubt(output);
+                thread.last_seen = time;
+            }
+        }
+        let region = |name, origin, step| Opened::Region {
+            call: RegionCall::new(RegionKey { name, origin }, &self.settled),
+            step,
+        };
+        let mut task = |hand_off| {
+            let known = self.hand_offs.get(hand_off).cloned();
+            output.losses.add(Loss::HandOffsForgotten, known.is_none().into());
+            let (from, carried) = known.unzip();
+            Opened::Task { from, carried: carried.unwrap_or_default() }
+        };
+        match record {
+            Record::Sync { name } | Record::ThreadName { name } if name != thread.name => {
+                thread.name = name.into();
+                output.sink.event(Event::ThreadNamed { thread: at.thread, name });
+            }
+            Record::ThreadEnd {} => {
+                thread.cut(time, output);
+                self.threads.remove(&at.thread);
+                output.sink.event(Event::ThreadEnded { thread: at.thread });
+            }
+            Record::Begin { slot, name, origin, step } => thread.open(slot, time, true, region(name, origin, step)),
+            Record::Adopt { slot, hand_off } => thread.open(slot, time, true, task(hand_off)),
+            Record::Resume { slot, name, origin, step, hand_off, age } => {
+                let opened = || if hand_off == 0 { region(name, origin, step) } else { task(hand_off) };
+                thread.resume(slot, time.saturating_sub(age), capture_start, opened);
+            }
+            Record::End { slot } => thread.close(slot, time, output),
+            Record::EndElsewhere { thread: owner, slot } => {
+                if let Some(owner) = self.threads.get_mut(&owner) {
+                    owner.close(slot, time, output);
+                }
+            }
+            Record::Argument { key, kind, number, text } => thread.add_argument(key, value(kind, number, text)),
+            Record::HandOff { id } => {
+                self.hand_offs.insert(id, (at, thread.regions()), drop);
+                output.sink.event(Event::HandOff { at });
+            }
+            Record::CallBegin { function, kind, correlation } => {
+                thread.begin_call(DriverCall { function, kind, correlation, start: time });
+                if matches!(kind, CallKind::Launch | CallKind::GraphLaunch | CallKind::Transfer) {
+                    let during_graph_capture = self.graph_captures_open > 0;
+                    let launch = Launch { at, kind, regions: thread.regions(), during_graph_capture };
+                    launches.add(correlation, launch, &mut output.losses);
+                }
+            }
+            Record::CallEnd { result } => {
+                if let Some(call) = thread.end_call(time, Some(result), output) {
+                    self.call_ended(call, result == 0, launches);
+                }
+            }
+            _ => self.note(at, record, capture_start, output),
+        }
+    }
+
+    fn call_ended(&mut self, call: DriverCall, succeeded: bool, launches: &mut Launches) {
+        match call.kind {
+            CallKind::BeginCapture if succeeded => self.graph_captures_open += 1,
+            // Even a failed end closes a capture that an error had spoilt.
+            CallKind::EndCapture => self.graph_captures_open = self.graph_captures_open.saturating_sub(1),
+            CallKind::Launch | CallKind::GraphLaunch | CallKind::Transfer if !succeeded => {
+                launches.failed(call.correlation)
+            }
+            _ => {}
+        }
+    }
+
+    /// The records that don't depend on what their thread has open.
+    fn note(&mut self, at: Place, record: Record<'_>, capture_start: u64, output: &mut Output<'_, impl Sink>) {
+        match record {
+            Record::Mark { name, origin } => output.sink.event(Event::Mark { key: RegionKey { name, origin }, at }),
+            Record::Counter { name, value } => output.sink.event(Event::Counter { name, value, time: at.time }),
+            Record::Step {} => {
+                let start = self.last_step.replace(at.time).unwrap_or(capture_start);
+                output.step(Interval::between(start, at.time), true);
+            }
+            Record::Span { name, age, duration } => {
+                let start = at.time.saturating_add_signed(age.saturating_neg());
+                let from = Place { thread: at.thread, time: start.max(capture_start) };
+                let key = RegionKey { name, origin: Origin::Java };
+                output.span(key, from, start.saturating_add(duration), start >= capture_start);
+            }
+            Record::RangeStart { id, name } => {
+                let range = (RegionKey { name, origin: Origin::Nvtx }, at);
+                self.ranges.insert(id, range, |(key, from)| output.span(key, from, at.time, false));
+            }
+            Record::RangeEnd { id } => {
+                if let Some((key, from)) = self.ranges.remove(id) {
+                    output.span(key, from, at.time, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Records of any thread may be missing here, so nothing that is open can be trusted.
+    pub fn interrupt(&mut self, output: &mut Output<'_, impl Sink>) {
+        self.threads.values_mut().for_each(|thread| thread.doubt(thread.last_seen, output));
+    }
+
+    pub fn end_capture(&mut self, end: u64, output: &mut Output<'_, impl Sink>) {
+        self.threads.values_mut().for_each(|thread| thread.cut(end, output));
+        let mut open_ranges: Vec<_> = self.ranges.drain().collect();
+        open_ranges.sort_by_key(|(_, from)| from.time);
+        open_ranges.into_iter().for_each(|(key, from)| output.span(key, from, end, false));
+        (self.last_step, self.graph_captures_open) = (None, 0);
+    }
+}
+
+impl<S: Sink> Output<'_, S> {
+    fn span(&mut self, key: RegionKey, from: Place, end: u64, whole: bool) {
+        let slice = Slice { thread: from.thread, time: Interval::between(from.time, end), whole, nests: false };
+        self.losses.add(Loss::RegionsUnfinished, (!whole).into());
+        self.sink.event(Event::Span { key, slice });
+    }
+}
+
+fn value(kind: ValueKind, number: i64, text: &str) -> Value {
+    match kind {
+        ValueKind::Null => Value::Null,
+        ValueKind::Integer => Value::Integer(number),
+        ValueKind::Float => Value::Float(f64::from_bits(number as u64)),
+        ValueKind::Boolean => Value::Boolean(number != 0),
+        ValueKind::Text => Value::Text(text.into()),
+        ValueKind::Length => Value::Length(number),
+    }
+}

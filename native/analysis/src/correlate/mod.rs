@@ -1,0 +1,172 @@
+//! Ties GPU work to regions. Work belongs to every region that was open on the thread that
+//! launched it, and to those that a wrapped task carried there, however much later it runs.
+
+mod captures;
+mod context;
+mod event;
+mod host;
+mod launches;
+mod recent;
+mod thread;
+mod timeline;
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use gpuprof_format::loss::{Loss, Losses, Severity};
+use gpuprof_format::record::{Direction, Record, Work};
+use serde::Serialize;
+
+use crate::read::{Error, Item, Recording};
+use captures::Captures;
+use context::Settled;
+pub use context::{Context, RegionCall};
+pub use event::*;
+use host::Host;
+use launches::Launches;
+use timeline::Timeline;
+
+/// What holds for the recording as a whole, once it has been read.
+pub struct Outcome {
+    /// How long recording was on, and GPU work launched in that time ran on.
+    pub duration_ns: u64,
+    pub losses: Vec<LossRow>,
+    /// Whole sentences for the user.
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct LossRow {
+    pub key: &'static str,
+    pub count: u64,
+    pub severity: Severity,
+    pub meaning: &'static str,
+}
+
+struct Output<'a, S> {
+    sink: &'a mut S,
+    losses: Losses,
+    steps: u64,
+}
+
+impl<S: Sink> Output<'_, S> {
+    fn step(&mut self, time: Interval, whole: bool) {
+        self.sink.event(Event::Step { number: self.steps, time, whole });
+        self.steps += 1;
+    }
+
+    fn settle(&mut self, settled: &Settled) {
+        for (key, gpu_ns) in settled.take() {
+            self.sink.event(Event::RegionSettled { key, gpu_ns });
+        }
+    }
+}
+
+struct Correlator<'a, S> {
+    output: Output<'a, S>,
+    captures: Captures<'a>,
+    host: Host,
+    launches: Launches,
+    timeline: Timeline,
+    settled: Settled,
+}
+
+/// Gives `sink` every event of the recording. `progress` hears how many of its bytes are done.
+pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn FnMut(u64)) -> Result<Outcome, Error> {
+    let settled = Settled::default();
+    let mut correlator = Correlator {
+        output: Output { sink, losses: recording.losses.clone(), steps: 0 },
+        captures: Captures::new(&recording.journal.captures),
+        host: Host::new(settled.clone()),
+        launches: Launches::new(),
+        timeline: Timeline::default(),
+        settled,
+    };
+    let failed = Cell::new(false);
+    let mut go_on = |bytes| {
+        progress(bytes);
+        if failed.get() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let findings = recording.replay(&mut go_on, |item| {
+        correlator.item(item);
+        failed.set(correlator.output.sink.has_failed());
+    })?;
+    findings.losses.non_zero().for_each(|(loss, count)| correlator.output.losses.add(loss, count));
+    Ok(correlator.finish([&recording.journal.notices[..], &recording.damage, &findings.damage].concat()))
+}
+
+impl<S: Sink> Correlator<'_, S> {
+    fn item(&mut self, item: Item<'_>) {
+        let Item::Record { time, thread, record } = item else { return self.host.interrupt(&mut self.output) };
+        if let Some((work, operation)) = gpu_work(record) {
+            self.add_work(time, work, operation);
+        } else {
+            while let Some(stop) = self.captures.leave_before(time) {
+                self.host.end_capture(stop, &mut self.output);
+            }
+            // A thread that races with a stop can write one record after it.
+            if let Some(capture_start) = self.captures.admit(time) {
+                self.host.record(Place { thread, time }, record, capture_start, &mut self.launches, &mut self.output);
+            }
+        }
+        if self.settled.borrow().len() >= 1024 {
+            self.output.settle(&self.settled);
+        }
+    }
+
+    fn add_work(&mut self, start: u64, work: Work, operation: Operation) {
+        let Output { sink, losses, .. } = &mut self.output;
+        let (launch, regions) = self.launches.find(work.correlation).map(|launch| (launch.at, launch.regions)).unzip();
+        if launch.is_none() {
+            if !self.captures.cover(start) {
+                return losses.add(Loss::WorkOutsideCapture, 1);
+            }
+            losses.add(Loss::WorkWithoutLaunch, 1);
+        }
+        let work = GpuWork { start, work, operation, launch, regions: regions.unwrap_or_default() };
+        self.timeline.add(work, losses, |work| emit_work(work, &mut self.captures, *sink));
+    }
+
+    fn finish(self, mut notices: Vec<String>) -> Outcome {
+        let Self { mut output, mut captures, mut host, launches, mut timeline, settled } = self;
+        timeline.finish(&mut output.losses, |work| emit_work(work, &mut captures, output.sink));
+        host.end_capture(captures.current_end(), &mut output);
+        launches.finish(&mut output.losses);
+        drop(host);
+        output.settle(&settled);
+        if timeline.largest_shift > 0 {
+            let micros = timeline.largest_shift as f64 / 1e3;
+            notices.push(format!(
+                "the GPU's clock was behind the host's, so work was moved later by up to {micros:.3} µs"
+            ));
+        }
+        let row = |(loss, count): (Loss, u64)| LossRow {
+            key: loss.key(),
+            count,
+            severity: loss.severity(),
+            meaning: loss.meaning(),
+        };
+        Outcome { duration_ns: captures.duration(), losses: output.losses.non_zero().map(row).collect(), notices }
+    }
+}
+
+fn emit_work(work: &GpuWork, captures: &mut Captures<'_>, sink: &mut impl Sink) {
+    captures.stretch_over(work.time());
+    work.regions.add_gpu_time(work.work.duration);
+    sink.event(Event::Work(work));
+}
+
+fn gpu_work(record: Record<'_>) -> Option<(Work, Operation)> {
+    match record {
+        Record::Kernel { work, name, grid, block, registers, static_shared_bytes, dynamic_shared_bytes } => {
+            let shared_bytes = u64::from(static_shared_bytes) + u64::from(dynamic_shared_bytes);
+            Some((work, Operation::Kernel { name, grid, block, registers, shared_bytes }))
+        }
+        Record::Copy { work, bytes, direction, source, destination, source_device, destination_device } => {
+            let peers = (direction == Direction::PeerToPeer).then_some((source_device, destination_device));
+            Some((work, Operation::Copy { bytes, direction, source, destination, peers }))
+        }
+        Record::Memset { work, bytes, memory } => Some((work, Operation::Memset { bytes, memory })),
+        _ => None,
+    }
+}

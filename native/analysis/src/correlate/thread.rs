@@ -1,0 +1,215 @@
+//! What is open on one thread.
+
+use std::mem;
+use std::rc::Rc;
+
+use gpuprof_format::loss::Loss;
+use gpuprof_format::record::{CallKind, MAX_DEPTH, NameId, Slot, ThreadId};
+
+use super::Output;
+use super::context::{Context, Phase, RegionCall};
+use super::event::{Event, HostTime, Interval, Place, RegionKey, Sink, Slice, Value};
+
+/// Far more than a Java method can have.
+const MAX_ARGUMENTS: usize = 512;
+const MAX_NESTED_CALLS: usize = 64;
+
+pub enum Opened {
+    Region { call: Rc<RegionCall>, step: bool },
+    Task { from: Option<Place>, carried: Context },
+}
+
+struct Frame {
+    slot: Slot,
+    start: u64,
+    /// False if it began before what the recording shows.
+    start_known: bool,
+    opened: Opened,
+    /// The regions open inside this frame.
+    context: Context,
+    arguments: Vec<(NameId, Value)>,
+    own_ns: u64,
+    waited_before: u64,
+}
+
+impl Frame {
+    fn key(&self) -> Option<RegionKey> {
+        match &self.opened {
+            Opened::Region { call, .. } => Some(call.key),
+            Opened::Task { .. } => None,
+        }
+    }
+
+    fn is_step(&self) -> bool {
+        matches!(self.opened, Opened::Region { step: true, .. })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct DriverCall {
+    pub function: NameId,
+    pub kind: CallKind,
+    pub correlation: u32,
+    pub start: u64,
+}
+
+pub struct Thread {
+    id: ThreadId,
+    pub name: String,
+    /// The time of the last record, and so of the last thing known before a gap.
+    pub last_seen: u64,
+    frames: Vec<Frame>,
+    calls: Vec<DriverCall>,
+    /// Frames that were open before a gap, and the time of the gap. Each is resumed or cut there.
+    in_doubt: (Vec<Frame>, u64),
+    /// Own time has been given out up to here.
+    credited_until: u64,
+    waited_ns: u64,
+}
+
+impl Thread {
+    pub fn new(id: ThreadId) -> Self {
+        Self {
+            id,
+            name: String::new(),
+            last_seen: 0,
+            frames: Vec::new(),
+            calls: Vec::new(),
+            in_doubt: (Vec::new(), 0),
+            credited_until: 0,
+            waited_ns: 0,
+        }
+    }
+
+    pub fn regions(&self) -> Context {
+        self.frames.last().map(|frame| frame.context.clone()).unwrap_or_default()
+    }
+
+    fn credit(&mut self, time: u64) {
+        if let Some(innermost) = self.frames.iter_mut().rfind(|frame| frame.key().is_some()) {
+            innermost.own_ns += time.saturating_sub(self.credited_until);
+        }
+        self.credited_until = self.credited_until.max(time);
+    }
+
+    fn push(&mut self, mut frame: Frame) {
+        frame.context = match &frame.opened {
+            Opened::Region { call, .. } => self.regions().with(call.clone()),
+            Opened::Task { carried, .. } => self.regions().with_carried(carried),
+        };
+        self.frames.push(frame);
+    }
+
+    pub fn open(&mut self, slot: Slot, start: u64, start_known: bool, opened: Opened) {
+        // The recorder keeps to this limit, so only damage gets past it.
+        if self.frames.len() < MAX_DEPTH {
+            self.credit(start);
+            let (context, arguments, waited_before) = (Context::default(), Vec::new(), self.waited_ns);
+            self.push(Frame { slot, start, start_known, opened, context, arguments, own_ns: 0, waited_before });
+        }
+    }
+
+    /// Takes a frame out of doubt if it is known, and otherwise opens it no earlier than is known.
+    pub fn resume(&mut self, slot: Slot, start: u64, capture_start: u64, opened: impl FnOnce() -> Opened) {
+        let (doubted, gap) = &mut self.in_doubt;
+        let earliest = capture_start.max(*gap);
+        let same =
+            |frame: &Frame| frame.slot == slot && (frame.start == start || !frame.start_known && start < frame.start);
+        match doubted.iter().position(same).map(|index| doubted.remove(index)) {
+            Some(frame) => self.push(frame),
+            None => self.open(slot, start.max(earliest), start >= earliest, opened()),
+        }
+    }
+
+    pub fn add_argument(&mut self, key: NameId, value: Value) {
+        if let Some(frame) = self.frames.last_mut().filter(|frame| frame.arguments.len() < MAX_ARGUMENTS) {
+            frame.arguments.push((key, value));
+        }
+    }
+
+    pub fn close(&mut self, slot: Slot, time: u64, output: &mut Output<'_, impl Sink>) {
+        if let Some(index) = self.frames.iter().rposition(|frame| frame.slot == slot) {
+            self.close_at(index, time, true, output);
+        }
+    }
+
+    fn close_at(&mut self, index: usize, end: u64, end_known: bool, output: &mut Output<'_, impl Sink>) {
+        self.credit(end);
+        let inner = self.frames.split_off(index + 1);
+        let Some(frame) = self.frames.pop() else { return };
+        let nests = inner.is_empty() && self.calls.last().is_none_or(|call| call.start < frame.start);
+        inner.into_iter().for_each(|frame| self.push(frame));
+        self.emit(frame, end, end_known, nests, output);
+    }
+
+    fn emit(&self, frame: Frame, end: u64, end_known: bool, nests: bool, output: &mut Output<'_, impl Sink>) {
+        let whole = frame.start_known && end_known;
+        let slice = Slice { thread: self.id, time: Interval::between(frame.start, end), whole, nests };
+        let call = match &frame.opened {
+            Opened::Region { call, .. } => call,
+            &Opened::Task { from, ref carried } => {
+                return output.sink.event(Event::Task { slice, from, innermost: carried.innermost() });
+            }
+        };
+        call.phase.set(if whole { Phase::Whole } else { Phase::Unfinished });
+        output.losses.add(Loss::RegionsUnfinished, (!whole).into());
+
+        // From the start of another open call of this region, the time is counted when that one ends.
+        let others = || self.frames.iter().chain(&self.in_doubt.0);
+        let twin = others().find(|other| other.key() == Some(call.key) && other.start <= end);
+        let (until, waited) = twin.map_or((end, self.waited_ns), |twin| (twin.start, twin.waited_before));
+        let (total, waiting) = (until.saturating_sub(frame.start), waited.saturating_sub(frame.waited_before));
+        let host = HostTime { total, own: frame.own_ns, waiting };
+        output.sink.event(Event::Region { key: call.key, slice, host, arguments: &frame.arguments });
+        if frame.is_step() && !others().any(|other| other.is_step() && other.start < frame.start) {
+            output.step(slice.time, whole);
+        }
+    }
+
+    pub fn begin_call(&mut self, call: DriverCall) {
+        if self.calls.len() < MAX_NESTED_CALLS {
+            self.calls.push(call);
+        }
+    }
+
+    /// `result` is `None` if the call's end was not recorded.
+    pub fn end_call(
+        &mut self,
+        end: u64,
+        result: Option<u32>,
+        output: &mut Output<'_, impl Sink>,
+    ) -> Option<DriverCall> {
+        let call = self.calls.pop()?;
+        let DriverCall { function, kind, correlation, start } = call;
+        let slice =
+            Slice { thread: self.id, time: Interval::between(start, end), whole: result.is_some(), nests: true };
+        if kind == CallKind::Wait && self.calls.iter().all(|outer| outer.kind != CallKind::Wait) {
+            self.waited_ns = self.waited_ns.saturating_add(slice.time.duration);
+        }
+        output.sink.event(Event::Call { function, kind, correlation, result: result.unwrap_or(0), slice });
+        Some(call)
+    }
+
+    /// Records may be missing from `time` on. Until they are resumed, the open frames own no GPU work.
+    pub fn doubt(&mut self, time: u64, output: &mut Output<'_, impl Sink>) {
+        self.credit(time);
+        while self.end_call(time, None, output).is_some() {}
+        let (doubted, gap) = &mut self.in_doubt;
+        *gap = time;
+        doubted.splice(..0, mem::take(&mut self.frames));
+    }
+
+    /// Cuts the frames that were not resumed, at the time of their gap.
+    pub fn settle_doubt(&mut self, output: &mut Output<'_, impl Sink>) {
+        while let Some(frame) = self.in_doubt.0.pop() {
+            self.emit(frame, self.in_doubt.1, false, true, output);
+        }
+    }
+
+    /// The thread, the capture or the recording ends here.
+    pub fn cut(&mut self, time: u64, output: &mut Output<'_, impl Sink>) {
+        self.settle_doubt(output);
+        self.doubt(time, output);
+        self.settle_doubt(output);
+    }
+}

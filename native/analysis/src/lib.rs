@@ -1,0 +1,12 @@
+//! Reads a recording, ties GPU work to the regions that caused it, and summarises or exports it.
+//!
+//! [`read`] gives records in order, [`correlate`] turns them into events, and [`report`] and
+//! [`chrome`] consume the events. Each stage streams: memory follows the number of distinct names
+//! and open events, not the length of the recording.
+
+#![forbid(unsafe_code)]
+
+pub mod chrome;
+pub mod correlate;
+pub mod read;
+pub mod report;

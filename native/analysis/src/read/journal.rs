@@ -1,0 +1,93 @@
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use gpuprof_format::journal::{Device, Entry, Header, MAX_LINE, SourceState};
+use gpuprof_format::loss::{Loss, Losses};
+
+use super::{Error, Names, unreadable};
+
+/// A stretch of time in which recording was on.
+#[derive(Debug, Clone, Copy)]
+pub struct Capture {
+    pub start: u64,
+    /// `None` if the program is still running, or died.
+    pub stop: Option<u64>,
+}
+
+pub struct Finished {
+    pub losses: Losses,
+    pub segment_bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Journal {
+    pub header: Header,
+    pub names: Names,
+    pub captures: Vec<Capture>,
+    pub devices: BTreeMap<u32, Device>,
+    pub sources: BTreeMap<String, SourceState>,
+    pub notices: Vec<String>,
+    pub(super) finished: Option<Finished>,
+}
+
+impl Journal {
+    pub(super) fn read(path: &Path, damage: &mut Vec<String>) -> Result<Self, Error> {
+        let mut file = BufReader::new(File::open(path).map_err(unreadable(path))?);
+        let mut next_line = || {
+            let mut line = Vec::new();
+            file.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut line).map_err(unreadable(path))?;
+            // A last line without its newline is still being written, or was when the program died.
+            Ok((line.ends_with(b"\n") || line.len() == MAX_LINE).then(|| Entry::from_line(&line)))
+        };
+        let Some(Ok(Some(Entry::Header(header)))) = next_line()? else { return Err(Error::BadHeader(path.into())) };
+        if header.format > gpuprof_format::VERSION {
+            return Err(Error::TooNew { format: header.format, writer: header.gpuprof });
+        }
+        let mut journal = Self { header, ..Self::default() };
+        let mut damaged_lines = 0;
+        while let Some(line) = next_line()? {
+            match line {
+                Ok(Some(entry)) => journal.add(entry),
+                Ok(None) => {}
+                Err(_) => damaged_lines += 1,
+            }
+        }
+        if damaged_lines > 0 {
+            damage.push(format!("{damaged_lines} lines of the journal are damaged, so names may be missing"));
+            // One of them may have been a start, without which its records would be thrown away.
+            journal.captures = vec![Capture { start: journal.header.monotonic_ns, stop: None }];
+        }
+        Ok(journal)
+    }
+
+    fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::Header(_) => {}
+            Entry::Name { id, text } => self.names.insert(id, text),
+            Entry::Start { time } => {
+                self.add(Entry::Stop { time });
+                self.captures.push(Capture { start: time, stop: None });
+            }
+            Entry::Stop { time } => {
+                if let Some(capture) = self.captures.last_mut() {
+                    capture.stop.get_or_insert(time);
+                }
+            }
+            Entry::Device(device) => drop(self.devices.insert(device.id, device)),
+            Entry::Source(source) => drop(self.sources.insert(source.name.clone(), source)),
+            Entry::Notice(text) => self.notices.push(text),
+            Entry::Finished { losses: by_key, segment_bytes } => {
+                let mut losses = Losses::default();
+                for (key, count) in by_key {
+                    match Loss::ALL.iter().find(|loss| loss.key() == key) {
+                        Some(&loss) => losses.add(loss, count),
+                        None => self.notices.push(format!("a newer gpuprof counted a loss: {key} = {count}")),
+                    }
+                }
+                self.finished = Some(Finished { losses, segment_bytes });
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Opens a finished, running or crashed recording. What is whole is read, and the damage is named.
+
+mod journal;
+mod names;
+mod order;
+mod ring;
+mod segment;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gpuprof_format::loss::Losses;
+use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
+use serde::Serialize;
+
+pub use journal::{Capture, Journal};
+pub use names::Names;
+pub use order::Item;
+use ring::RingSnapshot;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no recording in {0:?}; give the folder that the agent named at exit, such as gpuprof-4711")]
+    NotARecording(PathBuf),
+    #[error("{0:?} doesn't start as a gpuprof journal does; it is damaged, or was changed by an editor or a transfer")]
+    BadHeader(PathBuf),
+    #[error(
+        "the recording has format {format}, and this gpuprof reads up to {}; use gpuprof {writer} or later",
+        gpuprof_format::VERSION
+    )]
+    TooNew { format: u32, writer: String },
+    #[error("can't read {path:?}: {cause}")]
+    Unreadable { path: PathBuf, cause: io::Error },
+}
+
+fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Unreadable { path: path.into(), cause }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Finished,
+    Running,
+    Crashed,
+}
+
+struct Segment {
+    path: PathBuf,
+    /// At the time of opening. What a running program adds later may use names that we haven't read.
+    len: u64,
+}
+
+pub struct Recording {
+    /// The folder that holds the journal.
+    pub folder: PathBuf,
+    pub state: State,
+    pub journal: Journal,
+    /// What the recorder counted.
+    pub losses: Losses,
+    /// What is wrong with the files, found so far, as whole sentences.
+    pub damage: Vec<String>,
+    segments: Vec<Segment>,
+    ring: RingSnapshot,
+}
+
+impl Recording {
+    /// Takes the output folder, or the `recording` folder inside it.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let folder = find_folder(path)?;
+        let mut damage = Vec::new();
+        // In this order, a running program can't move a record past us: ring, segments, names.
+        let ring = RingSnapshot::take(&folder.join(RING_FILE));
+        let segments = list_segments(&folder).map_err(unreadable(&folder))?;
+        let journal = Journal::read(&folder.join(JOURNAL_FILE), &mut damage)?;
+
+        let ring = ring.unwrap_or_else(|error| {
+            if error.kind() != io::ErrorKind::NotFound || journal.finished.is_none() {
+                damage
+                    .push(format!("the file {RING_FILE} can't be read ({error}), so the last records may be missing"));
+            }
+            RingSnapshot::default()
+        });
+        let (state, losses) = match &journal.finished {
+            Some(finished) => (State::Finished, finished.losses.clone()),
+            None => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
+        };
+        let mut recording = Self { folder, state, journal, losses, damage, segments, ring };
+        let expected = recording.journal.finished.as_ref().map_or(0, |finished| finished.segment_bytes);
+        if recording.bytes() < expected && !recording.ring.in_use {
+            let found = recording.bytes();
+            recording
+                .damage
+                .push(format!("the segments hold {found} of {expected} bytes; copy the whole folder again"));
+        }
+        Ok(recording)
+    }
+
+    /// What the progress of [`Self::replay`] adds up to.
+    pub fn bytes(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.len).sum()
+    }
+}
+
+fn find_folder(path: &Path) -> Result<PathBuf, Error> {
+    for folder in [path.join(RECORDING_FOLDER), path.into()] {
+        match folder.join(JOURNAL_FILE).metadata() {
+            Ok(journal) if journal.is_file() => return Ok(folder),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(unreadable(&folder)(error)),
+            _ => {}
+        }
+    }
+    Err(Error::NotARecording(path.into()))
+}
+
+fn list_segments(folder: &Path) -> io::Result<Vec<Segment>> {
+    let mut segments = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if let Some(number) = entry.file_name().to_str().and_then(segment_number) {
+            segments.push((number, Segment { len: entry.path().metadata()?.len(), path: entry.path() }));
+        }
+    }
+    segments.sort_by_key(|&(number, _)| number);
+    Ok(segments.into_iter().map(|(_, segment)| segment).collect())
+}

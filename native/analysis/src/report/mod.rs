@@ -1,0 +1,181 @@
+//! The report. Its fields are the JSON that `gpuprof report --json` prints, so they only ever grow.
+
+mod distribution;
+mod summary;
+mod text;
+mod units;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::correlate::{LossRow, correlate};
+use crate::read::{Error, Recording, State};
+pub use distribution::Percentiles;
+pub use units::bytes as format_bytes;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub verdict: String,
+    pub recording: RecordingFacts,
+    pub gpu: Gpu,
+    pub devices: Vec<DeviceRow>,
+    pub steps: Steps,
+    pub regions: Vec<RegionRow>,
+    pub kernels: Vec<KernelRow>,
+    pub copies: Vec<CopyRow>,
+    pub memsets: Transfers,
+    pub calls: Vec<CallRow>,
+    pub marks: Vec<MarkRow>,
+    pub counters: Vec<CounterRow>,
+    pub losses: Vec<LossRow>,
+    pub notices: Vec<String>,
+    pub settings: BTreeMap<String, String>,
+}
+
+impl Report {
+    pub fn of(recording: &Recording, progress: &mut dyn FnMut(u64)) -> Result<Self, Error> {
+        let mut summary = summary::Summary::default();
+        let outcome = correlate(recording, &mut summary, progress)?;
+        let mut report = summary.into_report(recording, outcome);
+        report.verdict = verdict::verdict(&report);
+        Ok(report)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct RecordingFacts {
+    pub state: State,
+    pub pid: u32,
+    pub java: String,
+    pub gpuprof: String,
+    pub format: u32,
+    pub started_unix_ns: u64,
+    pub duration_ns: u64,
+    pub captures: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Gpu {
+    /// Whether GPU work was being traced.
+    pub recorded: bool,
+    /// With what, or why not and the fix.
+    pub detail: String,
+    /// The time in which any device ran anything.
+    pub busy_ns: u64,
+    pub busy_share: f64,
+    /// From the start of the first work to the end of the last.
+    pub span_ns: u64,
+    /// The sum of all durations, which overlapping work makes larger than `busy_ns`.
+    pub gpu_ns: u64,
+    pub kernel_ns: u64,
+    pub copy_ns: u64,
+    pub memset_ns: u64,
+    pub kernels: u64,
+    pub copies: u64,
+    pub memsets: u64,
+    /// The part of `gpu_ns` that has no region.
+    pub unattributed_ns: u64,
+    pub unattributed_share: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DeviceRow {
+    pub id: u32,
+    pub name: String,
+    pub compute_capability: Option<String>,
+    pub memory_bytes: Option<u64>,
+    pub multiprocessors: Option<u32>,
+    pub busy_ns: u64,
+    pub busy_share: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Steps {
+    pub count: u64,
+    pub per_step: Option<Percentiles>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct RegionRow {
+    pub name: String,
+    pub origin: &'static str,
+    pub calls: u64,
+    pub unfinished: u64,
+    pub host_ns: u64,
+    pub host_self_ns: u64,
+    pub wait_ns: u64,
+    pub gpu_ns: u64,
+    pub gpu_self_ns: u64,
+    pub kernels: u64,
+    pub self_kernels: u64,
+    pub copies: u64,
+    pub copied_bytes: u64,
+    pub memsets: u64,
+    pub host_per_call: Option<Percentiles>,
+    pub gpu_per_call: Option<Percentiles>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct KernelRow {
+    pub name: String,
+    pub count: u64,
+    pub gpu_ns: u64,
+    pub per_launch: Option<Percentiles>,
+    /// By innermost region, the most time first.
+    pub regions: Vec<KernelRegion>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct KernelRegion {
+    pub name: Option<String>,
+    pub count: u64,
+    pub gpu_ns: u64,
+}
+
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub struct Transfers {
+    pub count: u64,
+    pub bytes: u64,
+    pub gpu_ns: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CopyRow {
+    pub direction: &'static str,
+    pub source: String,
+    pub destination: String,
+    #[serde(flatten)]
+    pub transfers: Transfers,
+    /// `None` if the copies took no measurable time.
+    pub bytes_per_second: Option<f64>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct CallRow {
+    pub name: String,
+    pub count: u64,
+    pub failed: u64,
+    pub host_ns: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MarkRow {
+    pub name: String,
+    pub count: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CounterRow {
+    pub name: String,
+    pub samples: u64,
+    pub min: i64,
+    pub max: i64,
+    pub last: i64,
+}
+
+/// Zero when there is no whole.
+fn share(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}

@@ -1,0 +1,289 @@
+//! Adds events up.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use gpuprof_format::record::{Direction, Memory, NameId, Origin};
+
+use super::distribution::Distribution;
+use super::*;
+use crate::correlate::{
+    Event, GpuWork, Interval, Operation, Outcome, RegionKey, Sink, Slice, direction_label, memory_label,
+};
+use crate::read::{Journal, Names};
+
+/// Totals from a damaged recording must not overflow.
+fn add(total: &mut u64, amount: u64) {
+    *total = total.saturating_add(amount);
+}
+
+/// The union of intervals that come in the order of their start.
+#[derive(Default)]
+struct Busy {
+    total: u64,
+    first_start: Option<u64>,
+    until: u64,
+}
+
+impl Busy {
+    fn add(&mut self, time: Interval) {
+        self.first_start.get_or_insert(time.start);
+        self.total += time.end().saturating_sub(time.start.max(self.until));
+        self.until = self.until.max(time.end());
+    }
+}
+
+#[derive(Default)]
+struct RegionTotals {
+    row: RegionRow,
+    host: Distribution,
+    gpu: Distribution,
+}
+
+impl RegionTotals {
+    fn add_call(&mut self, slice: Slice, total: u64, own: u64) {
+        self.row.calls += 1;
+        add(&mut self.row.host_ns, total);
+        add(&mut self.row.host_self_ns, own);
+        if slice.whole {
+            self.host.add(slice.time.duration);
+        } else {
+            self.row.unfinished += 1;
+        }
+    }
+}
+
+#[derive(Default)]
+struct KernelTotals {
+    durations: Distribution,
+    /// Launches and time by innermost region.
+    by_region: HashMap<Option<RegionKey>, (u64, u64)>,
+}
+
+impl Transfers {
+    fn add(&mut self, bytes: u64, duration: u64) {
+        self.count += 1;
+        add(&mut self.bytes, bytes);
+        add(&mut self.gpu_ns, duration);
+    }
+}
+
+#[derive(Default)]
+pub struct Summary {
+    gpu: Gpu,
+    busy: Busy,
+    busy_by_device: BTreeMap<u32, Busy>,
+    step_count: u64,
+    step_times: Distribution,
+    regions: HashMap<RegionKey, RegionTotals>,
+    spans: HashMap<RegionKey, RegionTotals>,
+    kernels: HashMap<NameId, KernelTotals>,
+    copies: BTreeMap<(Direction, Memory, Memory), Transfers>,
+    memsets: Transfers,
+    calls: HashMap<NameId, CallRow>,
+    marks: HashMap<NameId, u64>,
+    counters: HashMap<NameId, CounterRow>,
+}
+
+impl Sink for Summary {
+    fn event(&mut self, event: Event<'_>) {
+        match event {
+            Event::Region { key, slice, host, .. } => {
+                let region = self.regions.entry(key).or_default();
+                region.add_call(slice, host.total, host.own);
+                add(&mut region.row.wait_ns, host.waiting);
+            }
+            Event::RegionSettled { key, gpu_ns } => self.regions.entry(key).or_default().gpu.add(gpu_ns),
+            Event::Span { key, slice } => {
+                self.spans.entry(key).or_default().add_call(slice, slice.time.duration, slice.time.duration);
+            }
+            Event::Step { time, whole, .. } => {
+                self.step_count += 1;
+                if whole {
+                    self.step_times.add(time.duration);
+                }
+            }
+            Event::Mark { key, .. } => *self.marks.entry(key.name).or_default() += 1,
+            Event::Counter { name, value, .. } => {
+                let first = || CounterRow { name: String::new(), samples: 0, min: value, max: value, last: value };
+                let row = self.counters.entry(name).or_insert_with(first);
+                (row.samples, row.min, row.max, row.last) =
+                    (row.samples + 1, row.min.min(value), row.max.max(value), value);
+            }
+            Event::Call { function, result, slice, .. } => {
+                let row = self.calls.entry(function).or_default();
+                row.count += 1;
+                row.failed += u64::from(result != 0);
+                add(&mut row.host_ns, slice.time.duration);
+            }
+            Event::Work(work) => self.add_work(work),
+            Event::ThreadNamed { .. } | Event::ThreadEnded { .. } | Event::HandOff { .. } | Event::Task { .. } => {}
+        }
+    }
+}
+
+impl Summary {
+    fn add_work(&mut self, work: &GpuWork) {
+        let (duration, innermost) = (work.work.duration, work.regions.innermost());
+        self.busy.add(work.time());
+        self.busy_by_device.entry(work.work.device).or_default().add(work.time());
+        add(&mut self.gpu.gpu_ns, duration);
+        let (count, time) = match work.operation {
+            Operation::Kernel { name, .. } => {
+                let kernel = self.kernels.entry(name).or_default();
+                kernel.durations.add(duration);
+                let (count, time) = kernel.by_region.entry(innermost).or_default();
+                *count += 1;
+                add(time, duration);
+                (&mut self.gpu.kernels, &mut self.gpu.kernel_ns)
+            }
+            Operation::Copy { bytes, direction, source, destination, .. } => {
+                self.copies.entry((direction, source, destination)).or_default().add(bytes, duration);
+                (&mut self.gpu.copies, &mut self.gpu.copy_ns)
+            }
+            Operation::Memset { bytes, .. } => {
+                self.memsets.add(bytes, duration);
+                (&mut self.gpu.memsets, &mut self.gpu.memset_ns)
+            }
+        };
+        *count += 1;
+        add(time, duration);
+
+        if innermost.is_none() {
+            add(&mut self.gpu.unattributed_ns, duration);
+        }
+        for key in work.regions.distinct() {
+            let row = &mut self.regions.entry(key).or_default().row;
+            let is_innermost = u64::from(Some(key) == innermost);
+            add(&mut row.gpu_ns, duration);
+            add(&mut row.gpu_self_ns, duration * is_innermost);
+            match work.operation {
+                Operation::Kernel { .. } => {
+                    (row.kernels, row.self_kernels) = (row.kernels + 1, row.self_kernels + is_innermost)
+                }
+                Operation::Copy { bytes, .. } => {
+                    (row.copies, row.copied_bytes) = (row.copies + 1, row.copied_bytes.saturating_add(bytes))
+                }
+                Operation::Memset { .. } => row.memsets += 1,
+            }
+        }
+    }
+
+    /// Everything but the verdict.
+    pub fn into_report(self, recording: &Recording, outcome: Outcome) -> Report {
+        let Journal { header, names, captures, sources, .. } = &recording.journal;
+        let duration_ns = outcome.duration_ns;
+        let source = sources.values().filter(|source| source.gpu).max_by_key(|source| source.on);
+        let name = |id| names.get(id).to_string();
+        Report {
+            verdict: String::new(),
+            recording: RecordingFacts {
+                state: recording.state,
+                pid: header.pid,
+                java: header.java.clone(),
+                gpuprof: header.gpuprof.clone(),
+                format: header.format,
+                started_unix_ns: header.unix_ns,
+                duration_ns,
+                captures: captures.len(),
+            },
+            gpu: Gpu {
+                recorded: source.is_some_and(|source| source.on) || self.busy.first_start.is_some(),
+                detail: source.map(|source| source.detail.clone()).unwrap_or_default(),
+                busy_ns: self.busy.total,
+                busy_share: share(self.busy.total, duration_ns),
+                span_ns: self.busy.until.saturating_sub(self.busy.first_start.unwrap_or(0)),
+                unattributed_share: share(self.gpu.unattributed_ns, self.gpu.gpu_ns),
+                ..self.gpu
+            },
+            devices: device_rows(&recording.journal, &self.busy_by_device, duration_ns),
+            steps: Steps { count: self.step_count, per_step: self.step_times.percentiles() },
+            regions: region_rows(self.regions, self.spans, names),
+            kernels: sorted(self.kernels.into_iter().map(|(id, totals)| kernel_row(id, totals, names)), |row| {
+                (Reverse(row.gpu_ns), row.name.clone())
+            }),
+            copies: sorted(self.copies.into_iter().map(copy_row), |row| Reverse(row.transfers.gpu_ns)),
+            memsets: self.memsets,
+            calls: sorted(self.calls.into_iter().map(|(id, row)| CallRow { name: name(id), ..row }), |row| {
+                (Reverse(row.host_ns), row.name.clone())
+            }),
+            marks: sorted(self.marks.into_iter().map(|(id, count)| MarkRow { name: name(id), count }), |row| {
+                (Reverse(row.count), row.name.clone())
+            }),
+            counters: sorted(self.counters.into_iter().map(|(id, row)| CounterRow { name: name(id), ..row }), |row| {
+                row.name.clone()
+            }),
+            losses: outcome.losses,
+            notices: outcome.notices,
+            settings: header.settings.clone(),
+        }
+    }
+}
+
+fn sorted<T, K: Ord>(rows: impl Iterator<Item = T>, key: impl FnMut(&T) -> K) -> Vec<T> {
+    let mut rows: Vec<T> = rows.collect();
+    rows.sort_by_cached_key(key);
+    rows
+}
+
+fn device_rows(journal: &Journal, busy: &BTreeMap<u32, Busy>, duration_ns: u64) -> Vec<DeviceRow> {
+    let ids: BTreeSet<u32> = journal.devices.keys().chain(busy.keys()).copied().collect();
+    let row = |id| {
+        let (device, busy_ns) = (journal.devices.get(&id), busy.get(&id).map_or(0, |busy| busy.total));
+        DeviceRow {
+            id,
+            name: device.map_or_else(|| "unknown model".into(), |device| device.name.clone()),
+            compute_capability: device.map(|device| format!("{}.{}", device.compute_major, device.compute_minor)),
+            memory_bytes: device.map(|device| device.memory_bytes),
+            multiprocessors: device.map(|device| device.multiprocessors),
+            busy_ns,
+            busy_share: share(busy_ns, duration_ns),
+        }
+    };
+    ids.into_iter().map(row).collect()
+}
+
+fn region_rows(
+    regions: HashMap<RegionKey, RegionTotals>,
+    spans: HashMap<RegionKey, RegionTotals>,
+    names: &Names,
+) -> Vec<RegionRow> {
+    let row = |java_origin| {
+        move |(key, totals): (RegionKey, RegionTotals)| RegionRow {
+            name: names.get(key.name).into(),
+            origin: if key.origin == Origin::Nvtx { "nvtx" } else { java_origin },
+            host_per_call: totals.host.percentiles(),
+            gpu_per_call: totals.gpu.percentiles(),
+            ..totals.row
+        }
+    };
+    let rows = regions.into_iter().map(row("java")).chain(spans.into_iter().map(row("span")));
+    sorted(rows, |row| (Reverse(row.gpu_ns), Reverse(row.host_ns), row.name.clone(), row.origin))
+}
+
+fn kernel_row(id: NameId, totals: KernelTotals, names: &Names) -> KernelRow {
+    let region = |(key, (count, gpu_ns)): (Option<RegionKey>, _)| KernelRegion {
+        name: key.map(|key| names.get(key.name).into()),
+        count,
+        gpu_ns,
+    };
+    let regions = sorted(totals.by_region.into_iter().map(region), |row| (Reverse(row.gpu_ns), row.name.clone()));
+    KernelRow {
+        name: names.demangled(id).into(),
+        count: regions.iter().map(|region| region.count).sum(),
+        gpu_ns: regions.iter().fold(0, |total, region| region.gpu_ns.saturating_add(total)),
+        per_launch: totals.durations.percentiles(),
+        regions,
+    }
+}
+
+fn copy_row(((direction, source, destination), transfers): ((Direction, Memory, Memory), Transfers)) -> CopyRow {
+    CopyRow {
+        direction: direction_label(direction),
+        source: memory_label(source).to_lowercase(),
+        destination: memory_label(destination).to_lowercase(),
+        transfers,
+        bytes_per_second: (transfers.gpu_ns > 0).then(|| share(transfers.bytes, transfers.gpu_ns) * 1e9),
+    }
+}

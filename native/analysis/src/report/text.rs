@@ -1,0 +1,139 @@
+//! The report for a terminal. Names come last in each row, so that their width and script can't upset the columns.
+
+use gpuprof_format::loss::Severity;
+use gpuprof_format::text::printable;
+
+use super::units::{bandwidth, bytes, count, percent, time};
+use super::{CopyRow, KernelRow, Percentiles, RegionRow, Report, Transfers, share};
+
+/// Template kernels' names run to thousands of characters. The JSON and the trace have them whole.
+const KERNEL_NAME_WIDTH: usize = 90;
+const NOTHING: &str = "-";
+
+type Row = Vec<String>;
+
+impl Report {
+    /// Each table shows its `top` rows at most.
+    pub fn to_text(&self, top: usize) -> String {
+        let mut text: String = self.verdict.lines().map(|line| printable(line) + "\n").collect();
+        let has_gpu = self.gpu.kernels + self.gpu.copies + self.gpu.memsets > 0;
+        let mut add = |title: &str, columns: &[&str], rows: Vec<Row>| text += &table(title, columns, rows, top);
+
+        let region_columns: &[&str] = match has_gpu {
+            true => &["calls", "host", "p50", "p99", "waiting", "GPU", "GPU self", "p50", "p99", "kernels", "region"],
+            false => &["calls", "host", "self", "p50", "p99", "region"],
+        };
+        add("Regions", region_columns, self.regions.iter().map(|region| region_row(region, has_gpu)).collect());
+        let kernels = self.kernels.iter().map(|kernel| kernel_row(kernel, self.gpu.gpu_ns));
+        add("Kernels", &["launches", "GPU", "share", "p50", "p99", "kernel  <  region"], kernels.collect());
+        let memsets = (self.memsets.count > 0).then(|| transfer_row(self.memsets, None, "memset".into()));
+        let transfers = self.copies.iter().map(copy_row).chain(memsets);
+        add("Copies and memsets", &["count", "size", "GPU", "bandwidth", "kind"], transfers.collect());
+        let calls = self
+            .calls
+            .iter()
+            .map(|call| vec![count(call.count), time(call.host_ns), count(call.failed), call.name.clone()]);
+        add("Driver calls", &["calls", "host", "failed", "function"], calls.collect());
+        let counters = self.counters.iter().map(|counter| {
+            let values = [counter.min, counter.max, counter.last].map(|value| value.to_string());
+            [&[count(counter.samples)][..], &values, std::slice::from_ref(&counter.name)].concat()
+        });
+        add("Counters", &["samples", "min", "max", "last", "counter"], counters.collect());
+        add(
+            "Marks",
+            &["count", "mark"],
+            self.marks.iter().map(|mark| vec![count(mark.count), mark.name.clone()]).collect(),
+        );
+        text + &self.closing_lines()
+    }
+
+    fn closing_lines(&self) -> String {
+        let mut text = String::from("\nLosses");
+        text += if self.losses.iter().any(|loss| loss.severity == Severity::Lost) { "\n" } else { ": none\n" };
+        for loss in &self.losses {
+            let severity = match loss.severity {
+                Severity::Lost => "lost",
+                Severity::Repaired => "repaired",
+                Severity::Note => "note",
+            };
+            text += &format!("  {severity}: {} {}\n", count(loss.count), loss.meaning);
+        }
+        let mut lines: Vec<_> = self.notices.iter().map(|notice| format!("Notice: {notice}")).collect();
+        let settings: Vec<_> = self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        lines.push(format!("Settings: {}", settings.join(", ")));
+        let tracer = if self.gpu.recorded { format!(", {}", self.gpu.detail) } else { String::new() };
+        lines.push(format!("Recorded by gpuprof {} on Java {}{tracer}", self.recording.gpuprof, self.recording.java));
+        lines.iter().fold(text, |text, line| text + &printable(line) + "\n")
+    }
+}
+
+fn median_and_tail(percentiles: Option<Percentiles>) -> [String; 2] {
+    percentiles.map_or([NOTHING.into(), NOTHING.into()], |found| [time(found.p50_ns), time(found.p99_ns)])
+}
+
+fn region_row(region: &RegionRow, has_gpu: bool) -> Row {
+    let mut name = region.name.clone();
+    if region.origin != "java" {
+        name += &format!("  [{}]", region.origin);
+    }
+    if region.unfinished > 0 {
+        name += &format!("  [{} unfinished]", count(region.unfinished));
+    }
+    let (calls, host) = (count(region.calls), time(region.host_ns));
+    let [host_p50, host_p99] = median_and_tail(region.host_per_call);
+    if !has_gpu {
+        return vec![calls, host, time(region.host_self_ns), host_p50, host_p99, name];
+    }
+    let [gpu_p50, gpu_p99] = median_and_tail(region.gpu_per_call);
+    let [waiting, gpu, gpu_self] = [region.wait_ns, region.gpu_ns, region.gpu_self_ns].map(time);
+    vec![calls, host, host_p50, host_p99, waiting, gpu, gpu_self, gpu_p50, gpu_p99, count(region.kernels), name]
+}
+
+fn kernel_row(kernel: &KernelRow, all_gpu_ns: u64) -> Row {
+    let mut name: String = kernel.name.chars().take(KERNEL_NAME_WIDTH).collect();
+    if name.len() < kernel.name.len() {
+        name.push('…');
+    }
+    if let [first, others @ ..] = &kernel.regions[..] {
+        name += &format!("  <  {}", first.name.as_deref().unwrap_or("(no region)"));
+        if !others.is_empty() {
+            name += &format!(" ({}) and {} more", percent(share(first.gpu_ns, kernel.gpu_ns)), others.len());
+        }
+    }
+    let [p50, p99] = median_and_tail(kernel.per_launch);
+    vec![count(kernel.count), time(kernel.gpu_ns), percent(share(kernel.gpu_ns, all_gpu_ns)), p50, p99, name]
+}
+
+fn copy_row(copy: &CopyRow) -> Row {
+    let kind = format!("{} ({} to {})", copy.direction, copy.source, copy.destination);
+    transfer_row(copy.transfers, copy.bytes_per_second, kind)
+}
+
+fn transfer_row(transfers: Transfers, bytes_per_second: Option<f64>, kind: String) -> Row {
+    let rate = bytes_per_second.map_or(NOTHING.into(), bandwidth);
+    vec![count(transfers.count), bytes(transfers.bytes), time(transfers.gpu_ns), rate, kind]
+}
+
+/// Every column but the last is aligned to the right.
+fn table(title: &str, columns: &[&str], mut rows: Vec<Row>, top: usize) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut text = match rows.len() {
+        all if all > top => {
+            format!("\n{title} (the first {top} of {}; gpuprof report --top N shows more)\n", count(all as u64))
+        }
+        _ => format!("\n{title}\n"),
+    };
+    rows.truncate(top);
+    rows.insert(0, columns.iter().map(|column| column.to_string()).collect());
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..columns.len() - 1).map(width).collect();
+    for row in &rows {
+        for (cell, &width) in row.iter().zip(&widths) {
+            text += &format!("  {cell:>width$}");
+        }
+        text += &format!("  {}\n", printable(&row[widths.len()]));
+    }
+    text
+}

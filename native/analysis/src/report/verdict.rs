@@ -1,0 +1,81 @@
+//! The report's first lines: how busy the GPU was, and how far the figures can be trusted.
+
+use gpuprof_format::loss::Severity;
+
+use super::units::{counted, percent, time};
+use super::{Report, share};
+use crate::read::State;
+
+pub fn verdict(report: &Report) -> String {
+    let (gpu, duration) = (&report.gpu, time(report.recording.duration_ns));
+    let mut lines = Vec::new();
+    if report.recording.captures == 0 {
+        lines.push("Nothing was recorded: the program has not called GpuProf.start().".into());
+    } else if !gpu.recorded {
+        lines.push(format!("No GPU work was recorded in {duration}: {}.", gpu.detail));
+    } else if gpu.kernels + gpu.copies + gpu.memsets == 0 {
+        lines.push(format!("CUDA was in use, but no GPU work was seen in {duration}."));
+    } else {
+        lines.push(busy(report));
+        lines.push(attribution(report));
+    }
+    if let Some(step) = report.steps.per_step {
+        let steps = counted(report.steps.count, "step", "steps");
+        lines.push(format!(
+            "{steps}: median {}, p99 {}, slowest {}.",
+            time(step.p50_ns),
+            time(step.p99_ns),
+            time(step.max_ns)
+        ));
+    }
+    match report.recording.state {
+        State::Finished => {}
+        State::Running => lines.push("The program is still running; its latest GPU work is not here yet.".into()),
+        State::Crashed => {
+            lines.push("The program died without closing the recording; its last GPU work may be missing.".into())
+        }
+    }
+    if report.losses.iter().any(|loss| loss.severity == Severity::Lost) {
+        lines.push("Some data was lost, so the figures are incomplete: see Losses.".into());
+    }
+    lines.join("\n")
+}
+
+fn busy(report: &Report) -> String {
+    let gpu = &report.gpu;
+    let mut line = format!("GPU busy {} of {}", percent(gpu.busy_share), time(report.recording.duration_ns));
+    // With pauses between the captures, that stretch would include time that was not recorded.
+    if report.recording.captures == 1 {
+        line += &format!(
+            ", and {} of the {} from its first work to its last",
+            percent(share(gpu.busy_ns, gpu.span_ns)),
+            time(gpu.span_ns)
+        );
+    }
+    let used: Vec<_> = report.devices.iter().filter(|device| device.busy_ns > 0).collect();
+    match used[..] {
+        [] => line + ".",
+        [only] => format!("{line} ({}).", only.name),
+        _ => {
+            let each: Vec<_> =
+                used.iter().map(|device| format!("GPU {} {}", device.id, percent(device.busy_share))).collect();
+            format!("{line} (any device; {}).", each.join(", "))
+        }
+    }
+}
+
+fn attribution(report: &Report) -> String {
+    let gpu = &report.gpu;
+    let attributed = match gpu.unattributed_ns {
+        0 => "All of it has a region.".into(),
+        _ if report.regions.is_empty() => "None of it has a region: add @GpuRegion, or include=PATTERN.".into(),
+        _ => format!("{} of it has no region.", percent(gpu.unattributed_share)),
+    };
+    format!(
+        "{} of GPU time in {}, {} and {}. {attributed}",
+        time(gpu.gpu_ns),
+        counted(gpu.kernels, "kernel", "kernels"),
+        counted(gpu.copies, "copy", "copies"),
+        counted(gpu.memsets, "memset", "memsets"),
+    )
+}

@@ -1,0 +1,120 @@
+//! `gpuprof doctor`: tries what the recorder will do, and says how to fix what fails.
+
+use std::ffi::c_void;
+use std::fs::{self, OpenOptions};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use cupti_sys::{Cupti, Driver, NO_DRIVER, SetupError, abi, locate};
+use gpuprof_analysis::report::format_bytes;
+use gpuprof_format::text::printable;
+
+use crate::{Failure, print};
+
+const DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/nvidia-uvm"];
+const DRIVER_PARAMETERS: &str = "/proc/driver/nvidia/params";
+
+enum Finding {
+    Works(String),
+    /// Doesn't stop tracing.
+    Note(String),
+    Broken(String),
+}
+
+use Finding::{Broken, Note, Works};
+
+pub fn doctor(cupti: Option<&Path>) -> Result<(), Failure> {
+    let mut findings = Vec::new();
+    match Driver::open() {
+        Ok(driver) => {
+            findings.push(("Driver", driver_version(&driver)));
+            findings.extend(devices(&driver).into_iter().map(|finding| ("Device", finding)));
+            findings.push(("CUPTI", tracing(&driver, cupti)));
+        }
+        Err(_) => {
+            findings.push(("Driver", Broken(NO_DRIVER.into())));
+            findings.extend(["Device", "CUPTI"].map(|what| (what, Note("can't be checked without the driver".into()))));
+        }
+    }
+    findings.push(("Permissions", permissions()));
+    if let Some(library) = std::env::var_os("CUDA_INJECTION64_PATH").filter(|library| !library.is_empty()) {
+        let text =
+            format!("CUDA_INJECTION64_PATH names {}; unset it, or that tool gets the GPU work", library.display());
+        findings.push(("Other tools", Note(text)));
+    }
+
+    for (what, finding) in &findings {
+        let (mark, text) = match finding {
+            Works(text) => ("ok", text),
+            Note(text) => ("note", text),
+            Broken(text) => ("FIX", text),
+        };
+        print(&format!("{mark:<5}{what:<13}{}\n", printable(text)))?;
+    }
+    if findings.iter().any(|(_, finding)| matches!(finding, Broken(_))) {
+        return Err(Failure::Unhealthy);
+    }
+    print("gpuprof can record GPU work here.\n")
+}
+
+fn driver_version(driver: &Driver) -> Finding {
+    match driver.cuda_version() {
+        Ok((major, _)) if major < 12 => Broken(SetupError::DriverTooOld(major).to_string()),
+        Ok((major, minor)) => Works(format!("supports CUDA {major}.{minor}")),
+        Err(error) => Broken(format!("{error}; take CUDA's stubs folder off LD_LIBRARY_PATH, or reinstall the driver")),
+    }
+}
+
+fn devices(driver: &Driver) -> Vec<Finding> {
+    let none_visible = "no GPU is visible; check CUDA_VISIBLE_DEVICES, and start a container with --gpus all";
+    match driver.initialize().and_then(|()| driver.devices()) {
+        Ok(devices) if !devices.is_empty() => devices
+            .iter()
+            .map(|device| {
+                let (major, minor) = device.compute_capability();
+                let memory = format_bytes(device.memory_bytes);
+                Works(format!("{}: {}, compute capability {major}.{minor}, {memory}", device.ordinal, device.name))
+            })
+            .collect(),
+        Err(error) if error.code != abi::DRIVER_ERROR_NO_DEVICE => {
+            vec![Broken(format!("{error}; if nvidia-smi fails too, restart the machine or reinstall the driver"))]
+        }
+        _ => vec![Broken(none_visible.into())],
+    }
+}
+
+fn tracing(driver: &Driver, configured: Option<&Path>) -> Finding {
+    extern "C" fn ignore(_: *mut c_void, _: u32, _: u32, _: *const abi::CallbackData) {}
+    let mut working = String::new();
+    let try_out = |mut cupti: Cupti| {
+        cupti.subscribe(ignore).map_err(|error| cupti.explain(error))?;
+        let enabled = cupti.enable_gpu_work().map(|()| cupti.disable_gpu_work());
+        cupti.unsubscribe();
+        working = cupti.describe();
+        enabled.map_err(|error| cupti.explain(error))
+    };
+    match locate::first_working(configured, driver, try_out) {
+        Ok(()) => Works(working),
+        Err(error) => Broken(error.to_string()),
+    }
+}
+
+fn permissions() -> Finding {
+    for file in DEVICE_FILES {
+        if OpenOptions::new()
+            .read(true)
+            .write(true)
+            .open(file)
+            .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+        {
+            return Broken(format!(
+                "this user can't open {file}; join the group that owns it (usually video), and log in again"
+            ));
+        }
+    }
+    let parameters = fs::read_to_string(DRIVER_PARAMETERS).unwrap_or_default();
+    if parameters.lines().any(|line| line.trim() == "RmProfilingAdminOnly: 1") {
+        return Works("hardware counters are for administrators only, but tracing doesn't need them".into());
+    }
+    Works("nothing is refused to this user".into())
+}

@@ -1,0 +1,51 @@
+//! `gpuprof report` and `gpuprof finish`.
+
+use std::path::Path;
+
+use gpuprof_analysis::read::Recording;
+use gpuprof_analysis::report::Report;
+use gpuprof_format::text::printable;
+use gpuprof_format::{REPORT_FILE, TRACE_FILE};
+
+use crate::export::{write_text, write_trace};
+use crate::{Failure, print, progress, say, tell};
+
+pub const ROWS: usize = 30;
+const SUMMARY_ROWS: usize = 10;
+
+fn read_report(recording: &Recording) -> Result<Report, Failure> {
+    Ok(Report::of(recording, &mut progress::show("reading the recording", recording.bytes()))?)
+}
+
+pub fn report(folder: &Path, json: bool, top: usize) -> Result<(), Failure> {
+    let report = read_report(&Recording::open(folder)?)?;
+    if json {
+        print(&(serde_json::to_string_pretty(&report).expect("a report has only text keys") + "\n"))
+    } else {
+        print(&report.to_text(top))
+    }
+}
+
+/// The summary comes first, so that it is seen even if there is no time or room for the trace.
+pub fn finish(folder: &Path, quiet: bool) -> Result<(), Failure> {
+    let recording = Recording::open(folder)?;
+    let beside = |file| match recording.folder.file_name() {
+        Some(name) if name == gpuprof_format::RECORDING_FOLDER => recording.folder.with_file_name(file),
+        _ => recording.folder.join(file),
+    };
+    let (report_path, trace_path) = (beside(REPORT_FILE), beside(TRACE_FILE));
+
+    let report = read_report(&recording)?;
+    if !quiet {
+        tell(&format!("\n{}\n", report.to_text(SUMMARY_ROWS)));
+    }
+    write_text(&report.to_text(ROWS), &report_path)?;
+    write_trace(&recording, &trace_path)?;
+    if quiet {
+        say(format_args!("the trace and the report are in {}", folder.display()));
+    } else {
+        let [trace, report] = [trace_path, report_path].map(|path| printable(&path.to_string_lossy()));
+        tell(&format!("Trace:  {trace}  (open it at https://ui.perfetto.dev)\nReport: {report}\n"));
+    }
+    Ok(())
+}

@@ -1,0 +1,206 @@
+//! CUPTI's C types and constants. Each struct ends at the last field that we read.
+
+use std::ffi::{c_char, c_void};
+
+/// Where a field of ours must lie in the C struct.
+pub struct FieldLayout {
+    pub c_struct: &'static str,
+    pub c_field: &'static str,
+    pub offset: usize,
+    pub size: usize,
+}
+
+/// Declares C structs, and lists in `$layouts` each field that names its C counterpart.
+#[macro_export]
+macro_rules! c_structs {
+    ($layouts:ident; $($(#[$meta:meta])* $name:ident = $c_struct:literal {
+        $($field:ident: $type:ty $(= $c_field:literal)?,)*
+    })*) => {
+        $(
+            $(#[$meta])*
+            #[repr(C)]
+            #[derive(Clone, Copy)]
+            pub struct $name { $(pub $field: $type,)* }
+        )*
+
+        pub const $layouts: &[$crate::abi::FieldLayout] = &[$($($(
+            $crate::abi::FieldLayout {
+                c_struct: $c_struct,
+                c_field: $c_field,
+                offset: std::mem::offset_of!($name, $field),
+                size: size_of::<$type>(),
+            },
+        )?)*)*];
+    };
+}
+
+/// Declares C constants, and lists them in `$list` with the C expression that each must equal.
+#[macro_export]
+macro_rules! c_constants {
+    ($list:ident; $($name:ident: $type:ty = $value:literal as $c_name:literal;)*) => {
+        $(pub const $name: $type = $value;)*
+        pub const $list: &[(&str, u64)] = &[$(($c_name, $name as u64),)*];
+    };
+}
+
+/// C assertions that hold if the layouts and constants agree with the headers in scope.
+pub fn static_asserts(layouts: &[FieldLayout], constants: &[(&str, u64)]) -> String {
+    let fields = layouts.iter().map(|FieldLayout { c_struct, c_field, offset, size }| {
+        format!("offsetof({c_struct}, {c_field}) == {offset} && sizeof((({c_struct} *)0)->{c_field}) == {size}")
+    });
+    let values = constants.iter().map(|(expression, value)| format!("{expression} == {value}"));
+    fields.chain(values).map(|claim| format!("_Static_assert({claim}, \"{claim}\");\n")).collect()
+}
+
+// The activity structs are named without their version suffix, which differs between releases.
+c_structs! {
+    LAYOUTS;
+
+    Kernel = "NewestKernel" {
+        kind: u32 = "kind",
+        cache_settings: [u8; 2],
+        registers_per_thread: u16 = "registersPerThread",
+        global_cache_settings: [u32; 2],
+        start: u64 = "start",
+        end: u64 = "end",
+        completed: u64,
+        device: u32 = "deviceId",
+        context: u32 = "contextId",
+        stream: u32 = "streamId",
+        grid_x: u32 = "gridX",
+        grid_y: u32 = "gridY",
+        grid_z: u32 = "gridZ",
+        block_x: u32 = "blockX",
+        block_y: u32 = "blockY",
+        block_z: u32 = "blockZ",
+        static_shared_bytes: u32 = "staticSharedMemory",
+        dynamic_shared_bytes: u32 = "dynamicSharedMemory",
+        local_memory: [u32; 2],
+        correlation: u32 = "correlationId",
+        grid_id: i64,
+        name: *const c_char = "name",
+        launch_details: [u32; 11],
+        graph: u32 = "graphId",
+    }
+
+    Memcpy = "NewestMemcpy" {
+        kind: u32 = "kind",
+        copy_kind: u8 = "copyKind",
+        source_kind: u8 = "srcKind",
+        destination_kind: u8 = "dstKind",
+        flags: u8,
+        bytes: u64 = "bytes",
+        start: u64 = "start",
+        end: u64 = "end",
+        device: u32 = "deviceId",
+        context: u32 = "contextId",
+        stream: u32 = "streamId",
+        correlation: u32 = "correlationId",
+        unused: [u64; 3],
+        graph: u32 = "graphId",
+    }
+
+    PeerMemcpy = "NewestMemcpyPtoP" {
+        kind: u32 = "kind",
+        copy_kind: u8,
+        source_kind: u8 = "srcKind",
+        destination_kind: u8 = "dstKind",
+        flags: u8,
+        bytes: u64 = "bytes",
+        start: u64 = "start",
+        end: u64 = "end",
+        device: u32 = "deviceId",
+        context: u32 = "contextId",
+        stream: u32 = "streamId",
+        source_device: u32 = "srcDeviceId",
+        source_context: u32,
+        destination_device: u32 = "dstDeviceId",
+        destination_context: u32,
+        correlation: u32 = "correlationId",
+        unused: [u64; 2],
+        graph: u32 = "graphId",
+    }
+
+    Memset = "NewestMemset" {
+        kind: u32 = "kind",
+        value: u32,
+        bytes: u64 = "bytes",
+        start: u64 = "start",
+        end: u64 = "end",
+        device: u32 = "deviceId",
+        context: u32 = "contextId",
+        stream: u32 = "streamId",
+        correlation: u32 = "correlationId",
+        flags: u16,
+        memory_kind: u16 = "memoryKind",
+        unused: [u64; 2],
+        graph: u32 = "graphId",
+    }
+
+    CallbackData = "CUpti_CallbackData" {
+        site: u32 = "callbackSite",
+        function_name: *const c_char,
+        parameters: *const c_void,
+        return_value: *const u32 = "functionReturnValue",
+        symbol_name: *const c_char,
+        context: *mut c_void,
+        context_id: u32,
+        correlation_data: *mut u64,
+        correlation: u32 = "correlationId",
+    }
+}
+
+c_constants! {
+    CONSTANTS;
+    KIND_MEMCPY: u32 = 1 as "CUPTI_ACTIVITY_KIND_MEMCPY";
+    KIND_MEMSET: u32 = 2 as "CUPTI_ACTIVITY_KIND_MEMSET";
+    KIND_CONCURRENT_KERNEL: u32 = 10 as "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL";
+    KIND_PEER_MEMCPY: u32 = 22 as "CUPTI_ACTIVITY_KIND_MEMCPY2";
+
+    COPY_HOST_TO_DEVICE: u8 = 1 as "CUPTI_ACTIVITY_MEMCPY_KIND_HTOD";
+    COPY_DEVICE_TO_HOST: u8 = 2 as "CUPTI_ACTIVITY_MEMCPY_KIND_DTOH";
+    COPY_HOST_TO_ARRAY: u8 = 3 as "CUPTI_ACTIVITY_MEMCPY_KIND_HTOA";
+    COPY_ARRAY_TO_HOST: u8 = 4 as "CUPTI_ACTIVITY_MEMCPY_KIND_ATOH";
+    COPY_ARRAY_TO_ARRAY: u8 = 5 as "CUPTI_ACTIVITY_MEMCPY_KIND_ATOA";
+    COPY_ARRAY_TO_DEVICE: u8 = 6 as "CUPTI_ACTIVITY_MEMCPY_KIND_ATOD";
+    COPY_DEVICE_TO_ARRAY: u8 = 7 as "CUPTI_ACTIVITY_MEMCPY_KIND_DTOA";
+    COPY_DEVICE_TO_DEVICE: u8 = 8 as "CUPTI_ACTIVITY_MEMCPY_KIND_DTOD";
+    COPY_HOST_TO_HOST: u8 = 9 as "CUPTI_ACTIVITY_MEMCPY_KIND_HTOH";
+    COPY_PEER_TO_PEER: u8 = 10 as "CUPTI_ACTIVITY_MEMCPY_KIND_PTOP";
+
+    MEMORY_PAGEABLE: u16 = 1 as "CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE";
+    MEMORY_PINNED: u16 = 2 as "CUPTI_ACTIVITY_MEMORY_KIND_PINNED";
+    MEMORY_DEVICE: u16 = 3 as "CUPTI_ACTIVITY_MEMORY_KIND_DEVICE";
+    MEMORY_ARRAY: u16 = 4 as "CUPTI_ACTIVITY_MEMORY_KIND_ARRAY";
+    MEMORY_MANAGED: u16 = 5 as "CUPTI_ACTIVITY_MEMORY_KIND_MANAGED";
+    MEMORY_DEVICE_STATIC: u16 = 6 as "CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC";
+    MEMORY_MANAGED_STATIC: u16 = 7 as "CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC";
+
+    DOMAIN_DRIVER_API: u32 = 1 as "CUPTI_CB_DOMAIN_DRIVER_API";
+    SITE_ENTER: u32 = 0 as "CUPTI_API_ENTER";
+    FLUSH_FORCED: u32 = 1 as "CUPTI_ACTIVITY_FLAG_FLUSH_FORCED";
+    ATTRIBUTE_ZEROED_BUFFERS: u32 = 5 as "CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER";
+
+    ERROR_NO_MORE_RECORDS: u32 = 12 as "CUPTI_ERROR_MAX_LIMIT_REACHED";
+    ERROR_PRIVILEGES: u32 = 35 as "CUPTI_ERROR_INSUFFICIENT_PRIVILEGES";
+    ERROR_MULTIPLE_SUBSCRIBERS: u32 = 39 as "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED";
+    ERROR_VIRTUAL_GPU_PRIVILEGES: u32 = 40 as "CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES";
+
+    DEVICE_MAX_THREADS_PER_BLOCK: u32 = 1 as "CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK";
+    DEVICE_SHARED_BYTES_PER_BLOCK: u32 = 8 as "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK";
+    DEVICE_WARP_SIZE: u32 = 10 as "CU_DEVICE_ATTRIBUTE_WARP_SIZE";
+    DEVICE_REGISTERS_PER_BLOCK: u32 = 12 as "CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK";
+    DEVICE_MULTIPROCESSORS: u32 = 16 as "CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT";
+    DEVICE_MAX_THREADS_PER_MULTIPROCESSOR: u32 = 39 as "CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR";
+    DEVICE_COMPUTE_MAJOR: u32 = 75 as "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR";
+    DEVICE_COMPUTE_MINOR: u32 = 76 as "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR";
+    DEVICE_SHARED_BYTES_PER_MULTIPROCESSOR: u32 = 81 as "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR";
+    DEVICE_REGISTERS_PER_MULTIPROCESSOR: u32 = 82 as "CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR";
+    DRIVER_ERROR_NO_DEVICE: u32 = 100 as "CUDA_ERROR_NO_DEVICE";
+}
+
+pub type Callback = unsafe extern "C" fn(user: *mut c_void, domain: u32, id: u32, data: *const CallbackData);
+pub type Clock = extern "C" fn() -> u64;
+pub type BufferRequest = unsafe extern "C" fn(buffer: *mut *mut u8, size: *mut usize, max_records: *mut usize);
+pub type BufferReturn =
+    unsafe extern "C" fn(context: *mut c_void, stream: u32, buffer: *mut u8, size: usize, valid_size: usize);

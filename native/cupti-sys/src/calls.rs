@@ -1,0 +1,134 @@
+//! The driver calls that we ask CUPTI to report, each with its callback id.
+//!
+//! The runtime API goes through these too. An older CUPTI refuses the ids that it doesn't know.
+
+pub type Calls = &'static [(&'static str, u32)];
+
+/// Above every id here.
+pub const ID_LIMIT: usize = 1024;
+
+pub const LAUNCHES: Calls = &[
+    ("cuLaunch", 115),
+    ("cuLaunchGrid", 116),
+    ("cuLaunchGridAsync", 117),
+    ("cuLaunchKernel", 307),
+    ("cuLaunchKernel_ptsz", 442),
+    ("cuLaunchCooperativeKernel", 477),
+    ("cuLaunchCooperativeKernel_ptsz", 478),
+    ("cuLaunchCooperativeKernelMultiDevice", 480),
+    ("cuLaunchKernelEx", 652),
+    ("cuLaunchKernelEx_ptsz", 653),
+];
+
+pub const GRAPH_LAUNCHES: Calls = &[("cuGraphLaunch", 514), ("cuGraphLaunch_ptsz", 515)];
+
+pub const TRANSFERS: Calls = &[
+    ("cuMemsetD8Async", 216),
+    ("cuMemsetD16Async", 218),
+    ("cuMemsetD32Async", 220),
+    ("cuMemsetD2D8Async", 222),
+    ("cuMemsetD2D16Async", 224),
+    ("cuMemsetD2D32Async", 226),
+    ("cuMemsetD8_v2", 249),
+    ("cuMemsetD16_v2", 250),
+    ("cuMemsetD32_v2", 251),
+    ("cuMemsetD2D8_v2", 252),
+    ("cuMemsetD2D16_v2", 253),
+    ("cuMemsetD2D32_v2", 254),
+    ("cuMemcpyHtoD_v2", 276),
+    ("cuMemcpyHtoDAsync_v2", 277),
+    ("cuMemcpyDtoH_v2", 278),
+    ("cuMemcpyDtoHAsync_v2", 279),
+    ("cuMemcpyDtoD_v2", 280),
+    ("cuMemcpyDtoDAsync_v2", 281),
+    ("cuMemcpyAtoH_v2", 282),
+    ("cuMemcpyAtoHAsync_v2", 283),
+    ("cuMemcpyAtoD_v2", 284),
+    ("cuMemcpyDtoA_v2", 285),
+    ("cuMemcpyAtoA_v2", 286),
+    ("cuMemcpy2D_v2", 287),
+    ("cuMemcpy2DUnaligned_v2", 288),
+    ("cuMemcpy2DAsync_v2", 289),
+    ("cuMemcpy3D_v2", 290),
+    ("cuMemcpy3DAsync_v2", 291),
+    ("cuMemcpyHtoA_v2", 292),
+    ("cuMemcpyHtoAAsync_v2", 293),
+    ("cuMemcpy", 305),
+    ("cuMemcpyAsync", 306),
+    ("cuMemcpyPeer", 318),
+    ("cuMemcpyPeerAsync", 319),
+    ("cuMemcpy3DPeer", 320),
+    ("cuMemcpy3DPeerAsync", 321),
+    ("cuMemcpyHtoD_v2_ptds", 397),
+    ("cuMemcpyDtoH_v2_ptds", 398),
+    ("cuMemcpyDtoD_v2_ptds", 399),
+    ("cuMemcpyDtoA_v2_ptds", 400),
+    ("cuMemcpyAtoD_v2_ptds", 401),
+    ("cuMemcpyHtoA_v2_ptds", 402),
+    ("cuMemcpyAtoH_v2_ptds", 403),
+    ("cuMemcpyAtoA_v2_ptds", 404),
+    ("cuMemcpy2D_v2_ptds", 405),
+    ("cuMemcpy2DUnaligned_v2_ptds", 406),
+    ("cuMemcpy3D_v2_ptds", 407),
+    ("cuMemcpy_ptds", 408),
+    ("cuMemcpyPeer_ptds", 409),
+    ("cuMemcpy3DPeer_ptds", 410),
+    ("cuMemsetD8_v2_ptds", 411),
+    ("cuMemsetD16_v2_ptds", 412),
+    ("cuMemsetD32_v2_ptds", 413),
+    ("cuMemsetD2D8_v2_ptds", 414),
+    ("cuMemsetD2D16_v2_ptds", 415),
+    ("cuMemsetD2D32_v2_ptds", 416),
+    ("cuMemcpyAsync_ptsz", 418),
+    ("cuMemcpyHtoAAsync_v2_ptsz", 419),
+    ("cuMemcpyAtoHAsync_v2_ptsz", 420),
+    ("cuMemcpyHtoDAsync_v2_ptsz", 421),
+    ("cuMemcpyDtoHAsync_v2_ptsz", 422),
+    ("cuMemcpyDtoDAsync_v2_ptsz", 423),
+    ("cuMemcpy2DAsync_v2_ptsz", 424),
+    ("cuMemcpy3DAsync_v2_ptsz", 425),
+    ("cuMemcpyPeerAsync_ptsz", 426),
+    ("cuMemcpy3DPeerAsync_ptsz", 427),
+    ("cuMemsetD8Async_ptsz", 428),
+    ("cuMemsetD16Async_ptsz", 429),
+    ("cuMemsetD32Async_ptsz", 430),
+    ("cuMemsetD2D8Async_ptsz", 431),
+    ("cuMemsetD2D16Async_ptsz", 432),
+    ("cuMemsetD2D32Async_ptsz", 433),
+    ("cuMemcpyBatchAsync", 776),
+    ("cuMemcpyBatchAsync_ptsz", 777),
+    ("cuMemcpy3DBatchAsync", 778),
+    ("cuMemcpy3DBatchAsync_ptsz", 779),
+    ("cuMemcpyBatchAsync_v2", 796),
+    ("cuMemcpyBatchAsync_v2_ptsz", 797),
+    ("cuMemcpy3DBatchAsync_v2", 798),
+    ("cuMemcpy3DBatchAsync_v2_ptsz", 799),
+    ("cuMemcpyWithAttributesAsync", 837),
+    ("cuMemcpyWithAttributesAsync_ptsz", 838),
+    ("cuMemcpy3DWithAttributesAsync", 839),
+    ("cuMemcpy3DWithAttributesAsync_ptsz", 840),
+];
+
+pub const WAITS: Calls = &[
+    ("cuCtxSynchronize", 17),
+    ("cuEventSynchronize", 121),
+    ("cuStreamSynchronize", 126),
+    ("cuStreamSynchronize_ptsz", 440),
+    ("cuCtxSynchronize_v2", 800),
+];
+
+/// These make a stream wait, and not the thread.
+pub const STREAM_WAITS: Calls = &[("cuStreamWaitEvent", 295), ("cuStreamWaitEvent_ptsz", 436)];
+
+pub const CAPTURE_BEGINS: Calls = &[
+    ("cuStreamBeginCapture", 495),
+    ("cuStreamBeginCapture_ptsz", 496),
+    ("cuStreamBeginCapture_v2", 539),
+    ("cuStreamBeginCapture_v2_ptsz", 540),
+    ("cuStreamBeginCaptureToGraph", 720),
+    ("cuStreamBeginCaptureToGraph_ptsz", 721),
+];
+
+pub const CAPTURE_ENDS: Calls = &[("cuStreamEndCapture", 497), ("cuStreamEndCapture_ptsz", 498)];
+
+pub const ALL: &[Calls] = &[LAUNCHES, GRAPH_LAUNCHES, TRANSFERS, WAITS, STREAM_WAITS, CAPTURE_BEGINS, CAPTURE_ENDS];

@@ -1,0 +1,15 @@
+//! The parts of CUPTI and the CUDA driver that gpuprof uses, opened at run time.
+//!
+//! From CUDA 12.0 on, the records that we read only grow at the end, so one set of layouts serves
+//! CUDA 12 and 13. `examples/layout_asserts.rs` turns them into C assertions for NVIDIA's headers.
+
+pub mod abi;
+pub mod calls;
+mod cupti;
+mod driver;
+mod loader;
+pub mod locate;
+
+pub use cupti::{Activity, Cupti, CuptiError, SetupError};
+pub use driver::{DeviceProperties, Driver, DriverError, NO_DRIVER};
+pub use loader::libraries_loaded_so_far;

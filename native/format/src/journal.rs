@@ -1,0 +1,102 @@
+//! The journal: one [`Entry`] a line, as the CRC-32 of its JSON in 8 hex digits, a space, and the JSON.
+//!
+//! The first line is the [`Header`]. A name is in the journal before any record uses it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Malformed;
+use crate::record::NameId;
+
+/// No line is longer.
+pub const MAX_LINE: usize = 1 << 20;
+const CHECKSUM_DIGITS: usize = 8;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Header(Header),
+    Name {
+        id: NameId,
+        text: String,
+    },
+    /// Recording began. The time from here to the next `Stop` is one capture.
+    Start {
+        time: u64,
+    },
+    Stop {
+        time: u64,
+    },
+    Device(Device),
+    /// Whether a source of events works. The last entry for a source holds.
+    Source(SourceState),
+    /// Something that the user should know, as a whole sentence.
+    Notice(String),
+    /// The process closed the recording. The counters are by [`crate::loss::Loss::key`].
+    Finished {
+        losses: BTreeMap<String, u64>,
+        /// The segments hold at least this much, which shows up a copy that was cut short.
+        segment_bytes: u64,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    /// [`crate::VERSION`] of the writer.
+    pub format: u32,
+    pub gpuprof: String,
+    pub java: String,
+    pub pid: u32,
+    /// One moment on both clocks, earlier than every record.
+    pub monotonic_ns: u64,
+    pub unix_ns: u64,
+    pub settings: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Device {
+    pub id: u32,
+    pub name: String,
+    pub compute_major: u32,
+    pub compute_minor: u32,
+    pub memory_bytes: u64,
+    pub multiprocessors: u32,
+    pub warp_size: u32,
+    pub max_threads_per_block: u32,
+    pub max_threads_per_multiprocessor: u32,
+    pub registers_per_block: u32,
+    pub registers_per_multiprocessor: u32,
+    pub shared_bytes_per_block: u32,
+    pub shared_bytes_per_multiprocessor: u32,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SourceState {
+    pub name: String,
+    /// Whether it is a source of GPU work.
+    pub gpu: bool,
+    pub on: bool,
+    /// What is in use, or the cause and the fix.
+    pub detail: String,
+}
+
+impl Entry {
+    /// The entry's line, with its newline.
+    pub fn to_line(&self) -> String {
+        let json = serde_json::to_string(self).expect("entries hold only strings and integers");
+        format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()))
+    }
+
+    /// `None` for an entry from a later version.
+    pub fn from_line(line: &[u8]) -> Result<Option<Self>, Malformed> {
+        let (checksum, json) = line.trim_ascii_end().split_at_checked(CHECKSUM_DIGITS + 1).ok_or(Malformed)?;
+        if checksum != format!("{:08x} ", crc32fast::hash(json)).as_bytes() {
+            return Err(Malformed);
+        }
+        Ok(serde_json::from_slice(json).ok())
+    }
+}

@@ -1,0 +1,86 @@
+//! Every way in which a recording can be less than the whole truth, in one table.
+
+use serde::Serialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Data is missing.
+    Lost,
+    /// Data was changed, to make it consistent.
+    Repaired,
+    /// Nothing is wrong, but a figure may surprise.
+    Note,
+}
+
+macro_rules! losses {
+    ($($name:ident, $key:literal, $severity:ident, $meaning:literal;)*) => {
+        /// A counter's number in the ring file is its place in this list: add at the end only.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Loss {
+            $(#[doc = $meaning] $name,)*
+        }
+
+        impl Loss {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            pub fn key(self) -> &'static str {
+                match self { $(Self::$name => $key,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$name => Severity::$severity,)* }
+            }
+
+            /// Reads as a phrase after the count.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$name => $meaning,)* }
+            }
+        }
+    };
+}
+
+losses! {
+    // Counted while recording.
+    RingFull, "ring_full", Lost, "records dropped because the buffer was full; raise buffer=, or see the notices";
+    TooDeep, "too_deep", Lost, "regions left out because 1,024 were open on their thread";
+    NamesRefused, "names_refused", Lost, "uses of a name that the table had no room for; keep run-time values out of names";
+    NamesCut, "names_cut", Repaired, "names or text arguments cut to their limit";
+    ClassesSkipped, "classes_skipped", Lost, "classes that could not be rewritten, so their regions are missing";
+    SpansInvalid, "spans_invalid", Lost, "spans left out because their times are reversed or not from System.nanoTime()";
+    GpuRecordsDropped, "gpu_records_dropped", Lost, "GPU records that the vendor's tracing library dropped";
+    GpuRecordsUnfinished, "gpu_records_unfinished", Lost, "GPU operations with no times, usually still queued at the end; raise gpu_wait=";
+    GpuRecordsInvalid, "gpu_records_invalid", Lost, "GPU records left out because their times are impossible";
+    GpuRecordsUnknown, "gpu_records_unknown", Note, "GPU records of a kind that gpuprof did not ask for";
+    RecorderFaults, "recorder_faults", Lost, "events lost to a fault in gpuprof; please report it";
+    // Counted while reading.
+    DamagedBlocks, "damaged_blocks", Lost, "damaged stretches of the recording that were skipped";
+    UnknownRecords, "unknown_records", Lost, "records from a newer gpuprof; upgrade to read them";
+    LaunchesWithoutKernel, "launches_without_kernel", Lost, "launches whose GPU work is not in the recording";
+    LaunchesCaptured, "launches_captured", Note, "calls with no GPU work of their own, made while a graph was being captured";
+    TransfersWithoutRecord, "transfers_without_record", Note, "copy or memset calls with no GPU record: empty, done by the host, or lost";
+    WorkWithoutLaunch, "work_without_launch", Lost, "GPU operations whose launch was not recorded, so they have no region";
+    WorkOutsideCapture, "work_outside_capture", Note, "GPU operations with no launch that ran while recording was stopped, and are left out";
+    HandOffsForgotten, "hand_offs_forgotten", Lost, "wrapped tasks whose regions are unknown";
+    RegionsUnfinished, "regions_unfinished", Note, "regions that were only partly recorded, and are left out of percentiles";
+    ClockCorrected, "clock_corrected", Repaired, "GPU operations moved later, so that none begins before its launch";
+    WorkOutOfOrder, "work_out_of_order", Lost, "GPU operations that came too late to be put in order; busy time may be too low";
+}
+
+/// A count for each [`Loss`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Losses([u64; Loss::ALL.len()]);
+
+impl Losses {
+    pub fn add(&mut self, loss: Loss, count: u64) {
+        self.0[loss as usize] = self.get(loss).saturating_add(count);
+    }
+
+    pub fn get(&self, loss: Loss) -> u64 {
+        self.0[loss as usize]
+    }
+
+    pub fn non_zero(&self) -> impl Iterator<Item = (Loss, u64)> + '_ {
+        Loss::ALL.iter().map(|&loss| (loss, self.get(loss))).filter(|&(_, count)| count > 0)
+    }
+}

@@ -1,0 +1,285 @@
+//! The records, and how a run of them is encoded.
+//!
+//! ```text
+//! u8      kind
+//! u16     length of the rest
+//! signed  time, less the time of the record before it in the same chunk
+//! ...     the kind's fields, in the order declared below
+//! ```
+//!
+//! Unsigned numbers are LEB128, signed ones zigzag and then LEB128, text its length and then UTF-8.
+//! A record belongs to the thread named by the last [`Record::Switch`] in its chunk.
+
+use crate::Malformed;
+use crate::wire::{Field, Output, coded_enum};
+
+/// An entry in the journal's table of names.
+pub type NameId = u32;
+/// Stands for a name that the table had no room for.
+pub const NO_NAME: NameId = 0;
+
+/// The operating system's id of a thread, or [`FIRST_VIRTUAL_THREAD`] and up for a virtual thread.
+pub type ThreadId = u32;
+pub const FIRST_VIRTUAL_THREAD: ThreadId = 1 << 30;
+
+/// Tells a region apart from the others that are open on its thread.
+pub type Slot = u32;
+
+/// The most regions that a thread can have open.
+pub const MAX_DEPTH: usize = 1024;
+/// The longest text inside a record, in bytes.
+pub const MAX_TEXT: usize = 1024;
+/// No encoded record is longer.
+pub const MAX_RECORD: usize = MAX_TEXT + 96;
+
+const HEADER: usize = 3;
+
+coded_enum! {
+    /// Who opened a region.
+    Origin {
+        Java = 0,
+        /// A native library, through NVTX.
+        Nvtx = 1,
+    }
+}
+
+coded_enum! {
+    /// What a driver call is for.
+    CallKind {
+        Other = 0,
+        Launch = 1,
+        GraphLaunch = 2,
+        /// A copy or a memset.
+        Transfer = 3,
+        /// The thread waits for the GPU.
+        Wait = 4,
+        /// Launches from here to `EndCapture` may go into a graph, and not to the GPU.
+        BeginCapture = 5,
+        EndCapture = 6,
+    }
+}
+
+coded_enum! {
+    ValueKind {
+        Null = 0,
+        Integer = 1,
+        /// The number holds the bits of a double.
+        Float = 2,
+        Boolean = 3,
+        Text = 4,
+        /// The number is an array's length.
+        Length = 5,
+    }
+}
+
+coded_enum! {
+    Direction {
+        Unknown = 0,
+        HostToDevice = 1,
+        DeviceToHost = 2,
+        DeviceToDevice = 3,
+        HostToHost = 4,
+        PeerToPeer = 5,
+    }
+}
+
+coded_enum! {
+    Memory {
+        Unknown = 0,
+        Pageable = 1,
+        Pinned = 2,
+        Device = 3,
+        Array = 4,
+        Managed = 5,
+    }
+}
+
+/// What every piece of GPU work has. The record's time is when the work began on the GPU.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Work {
+    pub duration: u64,
+    /// The same as in the [`Record::CallBegin`] that queued it.
+    pub correlation: u32,
+    pub device: u32,
+    pub context: u32,
+    pub stream: u32,
+    /// Zero unless a graph replayed it.
+    pub graph: u32,
+}
+
+impl Field<'_> for Work {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        self.duration.put(output);
+        for field in [self.correlation, self.device, self.context, self.stream, self.graph] {
+            field.put(output);
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok(Self {
+            duration: Field::take(input)?,
+            correlation: Field::take(input)?,
+            device: Field::take(input)?,
+            context: Field::take(input)?,
+            stream: Field::take(input)?,
+            graph: Field::take(input)?,
+        })
+    }
+}
+
+macro_rules! records {
+    ($($(#[$meta:meta])* $kind:literal => $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Record<'a> {
+            $($(#[$meta])* $name { $($field: $type),* },)*
+        }
+
+        impl<'a> Record<'a> {
+            #[inline(always)]
+            fn put_fields(self, output: &mut Output<'_>) -> u8 {
+                match self {
+                    $(Self::$name { $($field),* } => {
+                        $($field.put(output);)*
+                        $kind
+                    })*
+                }
+            }
+
+            /// `None` for a kind from a later version.
+            pub fn decode(kind: u8, mut fields: &'a [u8]) -> Result<Option<Self>, Malformed> {
+                Ok(match kind {
+                    $($kind => Some(Self::$name { $($field: Field::take(&mut fields)?),* }),)*
+                    _ => None,
+                })
+            }
+        }
+    };
+}
+
+const SWITCH: u8 = 1;
+/// Kinds from here up are GPU work, which is written long after its time.
+const FIRST_GPU_KIND: u8 = 128;
+
+records! {
+    /// The records that follow are this thread's.
+    1 => Switch { thread: ThreadId }
+    /// A thread's first record in a capture, and its first after a drop. What the reader holds as
+    /// open on the thread is in doubt, until a `Resume` right after this confirms it.
+    2 => Sync { name: &'a str }
+    /// Restates a region that has been open for `age`, or with a `hand_off` an `Adopt`.
+    3 => Resume { slot: Slot, name: NameId, origin: Origin, step: bool, hand_off: u64, age: u64 }
+    4 => ThreadName { name: &'a str }
+    5 => ThreadEnd {}
+    /// The ring is full: the thread's records are dropped from here to its next `Sync`.
+    6 => Gap {}
+
+    10 => Begin { slot: Slot, name: NameId, origin: Origin, step: bool }
+    /// Ends a `Begin` or an `Adopt`, usually the innermost.
+    11 => End { slot: Slot }
+    /// Ends a region that another thread began.
+    12 => EndElsewhere { thread: ThreadId, slot: Slot }
+    /// Belongs to the innermost region.
+    13 => Argument { key: NameId, kind: ValueKind, number: i64, text: &'a str }
+    /// Gives an id to the regions that are open here, so that a task can take them along.
+    14 => HandOff { id: u64 }
+    /// The regions of a `HandOff` count as open on this thread, until the `End` of the slot.
+    15 => Adopt { slot: Slot, hand_off: u64 }
+
+    20 => Mark { name: NameId, origin: Origin }
+    21 => Counter { name: NameId, value: i64 }
+    /// Ends a step, which began at the last one or with the capture.
+    22 => Step {}
+    /// Work that was timed elsewhere, and began `age` before this record.
+    23 => Span { name: NameId, age: i64, duration: u64 }
+    /// A native range that is tied to no thread.
+    24 => RangeStart { id: u64, name: NameId }
+    25 => RangeEnd { id: u64 }
+
+    30 => CallBegin { function: NameId, kind: CallKind, correlation: u32 }
+    /// Ends the innermost call. Zero is success.
+    31 => CallEnd { result: u32 }
+
+    128 => Kernel {
+        work: Work,
+        name: NameId,
+        grid: [u32; 3],
+        block: [u32; 3],
+        registers: u32,
+        static_shared_bytes: u32,
+        dynamic_shared_bytes: u32,
+    }
+    /// The two devices are set for a peer-to-peer copy only.
+    129 => Copy {
+        work: Work,
+        bytes: u64,
+        direction: Direction,
+        source: Memory,
+        destination: Memory,
+        source_device: u32,
+        destination_device: u32,
+    }
+    130 => Memset { work: Work, bytes: u64, memory: Memory }
+}
+
+/// What the records so far in a chunk leave behind for the next. A chunk starts from the default.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Cursor {
+    pub time: u64,
+    pub thread: ThreadId,
+}
+
+/// A record whose fields have not been decoded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RawRecord<'a> {
+    pub time: u64,
+    pub thread: ThreadId,
+    pub kind: u8,
+    pub fields: &'a [u8],
+}
+
+impl RawRecord<'_> {
+    pub fn is_gpu_work(&self) -> bool {
+        self.kind >= FIRST_GPU_KIND
+    }
+}
+
+impl Cursor {
+    /// Encodes `record` at the start of `bytes`, which must have room for [`MAX_RECORD`], and returns its length.
+    #[inline(always)]
+    pub fn encode(&mut self, time: u64, record: Record<'_>, bytes: &mut [u8]) -> usize {
+        let mut output = Output { bytes, len: HEADER };
+        (time.wrapping_sub(self.time) as i64).put(&mut output);
+        let kind = record.put_fields(&mut output);
+        let [low, high] = ((output.len - HEADER) as u16).to_le_bytes();
+        output.bytes[..HEADER].copy_from_slice(&[kind, low, high]);
+        self.time = time;
+        if let Record::Switch { thread } = record {
+            self.thread = thread;
+        }
+        output.len
+    }
+
+    /// Takes the next record off the front of `input`, following switches on the way.
+    #[inline]
+    pub fn next<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<RawRecord<'a>>, Malformed> {
+        while !input.is_empty() {
+            let (&[kind, low, high], rest) = input.split_first_chunk().ok_or(Malformed)?;
+            let len = usize::from(u16::from_le_bytes([low, high]));
+            let (mut fields, rest) = rest.split_at_checked(len).ok_or(Malformed)?;
+            *input = rest;
+            self.time = self.time.wrapping_add(i64::take(&mut fields)? as u64);
+            if kind != SWITCH {
+                return Ok(Some(RawRecord { time: self.time, thread: self.thread, kind, fields }));
+            }
+            self.thread = Field::take(&mut fields)?;
+        }
+        Ok(None)
+    }
+
+    /// Moves past every record in `input`.
+    pub fn skip(&mut self, mut input: &[u8]) -> Result<(), Malformed> {
+        while self.next(&mut input)?.is_some() {}
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! How one field is encoded.
+//!
+//! Unsigned numbers and booleans are LEB128, signed numbers are zigzag and then LEB128, and text is
+//! its length and then UTF-8. A field past the end of its record reads as zero or empty.
+
+use crate::Malformed;
+use crate::record::MAX_TEXT;
+use crate::text::prefix;
+
+pub struct Output<'a> {
+    pub bytes: &'a mut [u8],
+    pub len: usize,
+}
+
+pub trait Field<'a>: Sized {
+    fn put(self, output: &mut Output<'_>);
+    fn take(input: &mut &'a [u8]) -> Result<Self, Malformed>;
+}
+
+impl Field<'_> for u64 {
+    #[inline(always)]
+    fn put(mut self, output: &mut Output<'_>) {
+        while self >= 0x80 {
+            output.bytes[output.len] = self as u8 | 0x80;
+            output.len += 1;
+            self >>= 7;
+        }
+        output.bytes[output.len] = self as u8;
+        output.len += 1;
+    }
+
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let mut value = 0;
+        for (index, &byte) in input.iter().take(10).enumerate() {
+            value |= u64::from(byte & 0x7f) << (7 * index);
+            if byte < 0x80 {
+                *input = &input[index + 1..];
+                return Ok(value);
+            }
+        }
+        if input.is_empty() { Ok(0) } else { Err(Malformed) }
+    }
+}
+
+impl Field<'_> for u32 {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        u64::from(self).put(output);
+    }
+
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        u64::take(input)?.try_into().map_err(|_| Malformed)
+    }
+}
+
+impl Field<'_> for i64 {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        (((self << 1) ^ (self >> 63)) as u64).put(output);
+    }
+
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let zigzag = u64::take(input)?;
+        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    }
+}
+
+impl Field<'_> for bool {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        u64::from(self).put(output);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok(u64::take(input)? != 0)
+    }
+}
+
+impl Field<'_> for [u32; 3] {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        self.into_iter().for_each(|value| value.put(output));
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok([u32::take(input)?, u32::take(input)?, u32::take(input)?])
+    }
+}
+
+impl<'a> Field<'a> for &'a str {
+    fn put(self, output: &mut Output<'_>) {
+        let text = prefix(self, MAX_TEXT).as_bytes();
+        (text.len() as u64).put(output);
+        output.bytes[output.len..][..text.len()].copy_from_slice(text);
+        output.len += text.len();
+    }
+
+    fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
+        let len = u32::take(input)? as usize;
+        let text = input.split_off(..len).ok_or(Malformed)?;
+        str::from_utf8(text).map_err(|_| Malformed)
+    }
+}
+
+/// Declares an enum that is stored as a number. A number from a later version reads as the first variant.
+macro_rules! coded_enum {
+    ($(#[$meta:meta])* $name:ident {
+        $(#[$fallback_meta:meta])* $fallback:ident = 0,
+        $($(#[$variant_meta:meta])* $variant:ident = $code:literal,)*
+    }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $name {
+            $(#[$fallback_meta])* $fallback = 0,
+            $($(#[$variant_meta])* $variant = $code,)*
+        }
+
+        impl $crate::wire::Field<'_> for $name {
+            #[inline(always)]
+            fn put(self, output: &mut $crate::wire::Output<'_>) {
+                (self as u64).put(output);
+            }
+
+            fn take(input: &mut &[u8]) -> Result<Self, $crate::Malformed> {
+                Ok(match u64::take(input)? {
+                    $($code => Self::$variant,)*
+                    _ => Self::$fallback,
+                })
+            }
+        }
+    };
+}
+pub(crate) use coded_enum;

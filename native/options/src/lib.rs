@@ -1,0 +1,35 @@
+//! The agent's options. One table drives the parser, the help text and `docs/options.md`.
+
+#![forbid(unsafe_code)]
+
+mod parse;
+mod table;
+mod value;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use parse::Error;
+pub use table::{help, markdown_table};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Before `%p`, `%h` and `%t` are expanded.
+    pub out: String,
+    pub manual_start: bool,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub gpu: bool,
+    pub cupti: Option<PathBuf>,
+    pub nvtx: bool,
+    pub buffer_bytes: u64,
+    pub disk_bytes: u64,
+    pub gpu_wait: Duration,
+    pub export: bool,
+    pub export_wait: Duration,
+    pub summary: bool,
+    pub help: bool,
+    /// Each option that has a value, in its clean form, for the report.
+    pub settings: BTreeMap<String, String>,
+}

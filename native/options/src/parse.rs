@@ -1,0 +1,124 @@
+use crate::Options;
+use crate::table::{SPECS, Spec};
+
+const ENVIRONMENT_PREFIX: &str = "GPUPROF_";
+const MAX_TEXT: usize = 64 * 1024;
+const LIST_ALL: &str = "`java -jar gpuprof-agent.jar options` lists them all";
+
+/// Each is one line that names the cause and the fix.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("unknown option {given:?}; the nearest is {nearest:?} ({LIST_ALL})")]
+    Unknown { given: String, nearest: String },
+    #[error("{0:?} is not KEY=VALUE; put a value that has a comma in quotes, and use out=DIR for the output folder")]
+    NotAPair(String),
+    #[error("option {key} needs a value: {key}={syntax}")]
+    NoValue { key: &'static str, syntax: &'static str },
+    #[error("{key} can't be {value:?}: {expected}")]
+    BadValue { key: String, value: String, expected: String },
+    #[error("a quote in the options is never closed; add the closing {0}")]
+    OpenQuote(char),
+    #[error("the options are longer than 64KB; use wildcards to shorten the patterns")]
+    TooLong,
+}
+
+impl Options {
+    /// Reads `-javaagent`'s argument, and the `GPUPROF_` variables among `environment`.
+    pub fn parse(arguments: &str, environment: impl IntoIterator<Item = (String, String)>) -> Result<Self, Error> {
+        let mut options = Self::default();
+        for spec in SPECS.iter().filter(|spec| !spec.default.is_empty()) {
+            options.set(spec, spec.key, spec.default)?;
+        }
+        let mut on_command_line = Vec::new();
+        for item in split(arguments)? {
+            let (key, value) = item.split_once('=').map_or((item, None), |(key, value)| (key, Some(value)));
+            let normal = normal_key(key);
+            match (find(&normal), value) {
+                _ if matches!(normal.as_str(), "help" | "h" | "?") => options.help = true,
+                (Some(spec), Some(value)) => {
+                    options.set(spec, spec.key, value)?;
+                    on_command_line.push(spec.key);
+                }
+                (Some(spec), None) => return Err(Error::NoValue { key: spec.key, syntax: spec.syntax }),
+                (None, None) if near_miss(&normal).is_none() => return Err(Error::NotAPair(item.into())),
+                (None, _) => return Err(Error::Unknown { given: key.trim().into(), nearest: nearest(&normal).into() }),
+            }
+        }
+        for (name, value) in environment {
+            let Some(key) = name.strip_prefix(ENVIRONMENT_PREFIX).map(normal_key) else { continue };
+            match (find(&key), near_miss(&key)) {
+                (Some(spec), _) if on_command_line.contains(&spec.key) || value.trim().is_empty() => {}
+                (Some(spec), _) => options.set(spec, &name, &value)?,
+                (None, Some(key)) => {
+                    let nearest = format!("{ENVIRONMENT_PREFIX}{}", key.to_ascii_uppercase());
+                    return Err(Error::Unknown { given: name, nearest });
+                }
+                // Other programs use the prefix too: Kubernetes sets GPUPROF_SERVICE_HOST for a service of that name.
+                (None, None) => {}
+            }
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, spec: &Spec, given_as: &str, value: &str) -> Result<(), Error> {
+        if value.len() > MAX_TEXT {
+            return Err(Error::TooLong);
+        }
+        let value = unquote(value.trim());
+        let clean = (spec.set)(self, value).map_err(|expected| Error::BadValue {
+            key: given_as.into(),
+            value: value.into(),
+            expected,
+        })?;
+        self.settings.insert(spec.key.into(), clean);
+        Ok(())
+    }
+}
+
+/// Splits at commas, except inside a value that starts with a quote.
+fn split(text: &str) -> Result<Vec<&str>, Error> {
+    if text.len() > MAX_TEXT {
+        return Err(Error::TooLong);
+    }
+    let text = unquote(text.trim());
+    let (mut items, mut start, mut quote, mut previous) = (Vec::new(), 0, None, ',');
+    for (index, character) in text.char_indices() {
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (None, '"' | '\'') if previous == '=' => quote = Some(character),
+            (None, ',') => {
+                items.push(text[start..index].trim());
+                start = index + 1;
+            }
+            _ => {}
+        }
+        if !character.is_whitespace() {
+            previous = character;
+        }
+    }
+    items.push(text[start..].trim());
+    items.retain(|item| !item.is_empty());
+    quote.map_or(Ok(items), |open| Err(Error::OpenQuote(open)))
+}
+
+fn unquote(text: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+}
+
+fn normal_key(key: &str) -> String {
+    key.replace(['-', '_'], "").trim().to_ascii_lowercase()
+}
+
+fn find(normal: &str) -> Option<&'static Spec> {
+    SPECS.iter().find(|spec| normal_key(spec.key) == normal)
+}
+
+fn nearest(normal: &str) -> &'static str {
+    let likeness = |spec: &&Spec| strsim::jaro_winkler(normal, &normal_key(spec.key));
+    SPECS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("out", |spec| spec.key)
+}
+
+/// The option that `normal` is one slip of the fingers away from.
+fn near_miss(normal: &str) -> Option<&'static str> {
+    SPECS.iter().map(|spec| spec.key).find(|key| strsim::osa_distance(normal, &normal_key(key)) <= 1)
+}

@@ -1,0 +1,141 @@
+use crate::Options;
+use crate::value;
+
+/// Stores a value and returns its clean form, or says what was expected.
+type Setter = fn(&mut Options, &str) -> Result<String, String>;
+
+pub struct Spec {
+    pub key: &'static str,
+    pub syntax: &'static str,
+    /// Empty if there is none.
+    pub default: &'static str,
+    pub help: &'static str,
+    pub set: Setter,
+}
+
+const KB: u64 = 1 << 10;
+const MB: u64 = 1 << 20;
+const GB: u64 = 1 << 30;
+const SWITCH: &str = "on|off";
+
+pub const SPECS: &[Spec] = &[
+    Spec {
+        key: "out",
+        syntax: "DIR",
+        default: "gpuprof-%p",
+        help: "The output folder. %p is the process id, %h the host name, %t the UTC time and %% a percent sign.",
+        set: |options, text| {
+            options.out = value::path(text)?;
+            Ok(options.out.clone())
+        },
+    },
+    Spec {
+        key: "start",
+        syntax: "auto|manual",
+        default: "auto",
+        help: "Record from the start, or from GpuProf.start().",
+        set: |options, text| value::choice(&mut options.manual_start, text, &["manual"], &["auto"]),
+    },
+    Spec {
+        key: "include",
+        syntax: "PATTERN",
+        default: "",
+        help: "Make regions of these methods, as in com.acme.Model#forward or com.acme.*. Repeat it, or separate patterns with a semicolon.",
+        set: |options, text| value::patterns(&mut options.include, text),
+    },
+    Spec {
+        key: "exclude",
+        syntax: "PATTERN",
+        default: "",
+        help: "Make no regions of these methods, even if they are annotated or included.",
+        set: |options, text| value::patterns(&mut options.exclude, text),
+    },
+    Spec {
+        key: "gpu",
+        syntax: SWITCH,
+        default: "on",
+        help: "Record kernels, copies, memsets and waits.",
+        set: |options, text| value::switch(&mut options.gpu, text),
+    },
+    Spec {
+        key: "cupti",
+        syntax: "PATH",
+        default: "",
+        help: "The libcupti to use, or its folder. Without this, gpuprof searches the usual places.",
+        set: |options, text| {
+            let path = value::path(text)?;
+            options.cupti = Some(path.clone().into());
+            Ok(path)
+        },
+    },
+    Spec {
+        key: "nvtx",
+        syntax: SWITCH,
+        default: "on",
+        help: "Record the NVTX ranges of native libraries.",
+        set: |options, text| value::switch(&mut options.nvtx, text),
+    },
+    Spec {
+        key: "buffer",
+        syntax: "SIZE",
+        default: "32MB",
+        help: "The ring that holds records until they are written, from 256KB to 1GB. Each recording thread holds 16KB of it.",
+        set: |options, text| value::size(&mut options.buffer_bytes, text, 256 * KB..=GB),
+    },
+    Spec {
+        key: "disk",
+        syntax: "SIZE",
+        default: "4GB",
+        help: "The most that the recording's segments may take. Later records are dropped and counted.",
+        set: |options, text| value::size(&mut options.disk_bytes, text, MB..=1024 * 1024 * GB),
+    },
+    Spec {
+        key: "gpu_wait",
+        syntax: "TIME",
+        default: "2s",
+        help: "How long stopping waits for GPU work that is still queued.",
+        set: |options, text| value::duration(&mut options.gpu_wait, text),
+    },
+    Spec {
+        key: "export",
+        syntax: SWITCH,
+        default: "on",
+        help: "Write the trace and the report at exit. When off, only the recording is kept.",
+        set: |options, text| value::switch(&mut options.export, text),
+    },
+    Spec {
+        key: "export_wait",
+        syntax: "TIME",
+        default: "60s",
+        help: "How long exit waits for the trace and the report, before it prints the command that finishes them.",
+        set: |options, text| value::duration(&mut options.export_wait, text),
+    },
+    Spec {
+        key: "summary",
+        syntax: SWITCH,
+        default: "on",
+        help: "Print the summary at exit. When off, one line names the output folder.",
+        set: |options, text| value::switch(&mut options.summary, text),
+    },
+];
+
+pub fn help() -> String {
+    let mut text = String::from(
+        "Usage: java -javaagent:gpuprof-agent.jar=KEY=VALUE,KEY=VALUE ...\n\
+         Each option can also be set as GPUPROF_<KEY> in the environment; the command line wins.\n\n",
+    );
+    for Spec { key, syntax, default, help, .. } in SPECS {
+        let default = if default.is_empty() { String::new() } else { format!("  (default {default})") };
+        text += &format!("  {key}={syntax}{default}\n      {help}\n");
+    }
+    text + "  help\n      Print this and exit.\n"
+}
+
+pub fn markdown_table() -> String {
+    let mut text = String::from("| Option | Default | Meaning |\n|---|---|---|\n");
+    for Spec { key, syntax, default, help, .. } in SPECS {
+        let default = if default.is_empty() { String::new() } else { format!("`{default}`") };
+        text += &format!("| `{key}={}` | {default} | {} |\n", syntax.replace('|', "\\|"), help.replace('*', "\\*"));
+    }
+    text
+}

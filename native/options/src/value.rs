@@ -1,0 +1,95 @@
+//! Option values as people type them. Each function stores the value and returns its clean form.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+type Clean = Result<String, String>;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+
+/// The first word of each list is its clean form.
+pub fn choice(target: &mut bool, text: &str, when_true: &[&str], when_false: &[&str]) -> Clean {
+    for (words, value) in [(when_true, true), (when_false, false)] {
+        if words.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+            *target = value;
+            return Ok(words[0].into());
+        }
+    }
+    Err(format!("use {} or {}", when_true[0], when_false[0]))
+}
+
+pub fn switch(target: &mut bool, text: &str) -> Clean {
+    choice(target, text, &["on", "true", "yes", "1"], &["off", "false", "no", "0"])
+}
+
+pub fn path(text: &str) -> Clean {
+    // The shell leaves a tilde alone in the middle of -javaagent's argument.
+    match (text.strip_prefix("~/"), std::env::home_dir()) {
+        _ if text.is_empty() => Err("give a path".into()),
+        (Some(rest), Some(home)) => Ok(home.join(rest).to_string_lossy().into_owned()),
+        _ => Ok(text.into()),
+    }
+}
+
+pub fn patterns(target: &mut Vec<String>, text: &str) -> Clean {
+    for pattern in text.split([';', ',']).map(str::trim).filter(|pattern| !pattern.is_empty()) {
+        let clean = pattern.replace("::", "#").replace('/', ".");
+        let parts: Vec<&str> = clean.split('#').collect();
+        let unusable =
+            |part: &&str| part.is_empty() || part.contains(|c: char| c.is_whitespace() || "()[]\\|^".contains(c));
+        if parts.len() > 2 || parts.iter().any(unusable) {
+            return Err("use CLASS or CLASS#METHOD, with * and ? as wildcards, as in com.acme.*#forward".into());
+        }
+        target.push(clean);
+    }
+    Ok(target.join(";"))
+}
+
+fn number_and_unit(text: &str) -> Option<(f64, String)> {
+    let digits = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    Some((text[..digits].parse().ok()?, text[digits..].trim().to_ascii_lowercase()))
+}
+
+fn size_text(bytes: u64) -> String {
+    let units = [("TB", 40), ("GB", 30), ("MB", 20), ("KB", 10)];
+    match units.into_iter().find(|(_, shift)| bytes.trailing_zeros() >= *shift) {
+        Some((unit, shift)) => format!("{}{unit}", bytes >> shift),
+        None => format!("{bytes}B"),
+    }
+}
+
+/// Units are powers of 1,024, as in the JVM's own flags.
+pub fn size(target: &mut u64, text: &str, allowed: RangeInclusive<u64>) -> Clean {
+    let expected =
+        || format!("use a size from {} to {}, such as 64MB", size_text(*allowed.start()), size_text(*allowed.end()));
+    let (number, unit) = number_and_unit(text).ok_or_else(expected)?;
+    let shift = match unit.as_str() {
+        "" | "b" => 0,
+        "k" | "kb" | "kib" => 10,
+        "m" | "mb" | "mib" => 20,
+        "g" | "gb" | "gib" => 30,
+        "t" | "tb" | "tib" => 40,
+        _ => return Err(expected()),
+    };
+    *target = (number * (1u64 << shift) as f64) as u64;
+    if allowed.contains(target) { Ok(size_text(*target)) } else { Err(expected()) }
+}
+
+pub fn duration(target: &mut Duration, text: &str) -> Clean {
+    let expected = || "use a time of at most 24h with its unit, such as 500ms, 1.5s or 2min".to_string();
+    let (number, unit) = number_and_unit(text).ok_or_else(expected)?;
+    let millis_each = match unit.as_str() {
+        "" if number == 0.0 => 0.0,
+        "ms" => 1.0,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1e3,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60e3,
+        "h" | "hour" | "hours" => 3600e3,
+        _ => return Err(expected()),
+    };
+    let millis = (number * millis_each).round() as u64;
+    *target = Duration::from_millis(millis);
+    if *target > LONGEST_WAIT {
+        return Err(expected());
+    }
+    Ok(if millis.is_multiple_of(1000) { format!("{}s", millis / 1000) } else { format!("{millis}ms") })
+}

@@ -1,0 +1,58 @@
+//! Starting and stopping.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use gpuprof_format::journal::Entry;
+use parking_lot::Mutex;
+
+use crate::clock;
+use crate::session::Session;
+use crate::sources::SOURCES;
+
+#[derive(Default)]
+pub struct Capture {
+    /// Counts starts and stops, so it is odd while recording.
+    changes: AtomicU32,
+    /// Orders starts and stops. True once the process is exiting.
+    closed: Mutex<bool>,
+}
+
+impl Capture {
+    /// While recording, a number that is not zero and differs from that of the captures before.
+    #[inline]
+    pub fn current(&self) -> Option<u32> {
+        Some(self.changes.load(Ordering::Relaxed)).filter(|changes| changes % 2 == 1)
+    }
+
+    pub fn ever_started(&self) -> bool {
+        self.changes.load(Ordering::Relaxed) > 0
+    }
+
+    pub fn start(&self, session: &'static Session) {
+        let closed = self.closed.lock();
+        if *closed || self.current().is_some() {
+            return;
+        }
+        SOURCES.iter().for_each(|source| source.start(session));
+        session.journal.note(Entry::Start { time: clock::now() });
+        self.changes.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// Returns once the GPU work queued so far is recorded, or `gpu_wait` has passed.
+    pub fn stop(&self, session: &'static Session) {
+        let _ordered = self.closed.lock();
+        if self.current().is_none() {
+            return;
+        }
+        self.changes.fetch_add(1, Ordering::SeqCst);
+        session.journal.note(Entry::Stop { time: clock::now() });
+        SOURCES.iter().for_each(|source| source.stop(session));
+    }
+
+    /// Stops for good.
+    pub fn close(&self, session: &'static Session) {
+        *self.closed.lock() = true;
+        self.stop(session);
+        SOURCES.iter().for_each(|source| source.close(session));
+    }
+}

@@ -1,0 +1,73 @@
+//! The end of the process: close the recording, and have the bundled command write the trace and the report.
+
+use std::io;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use gpuprof_format::text::shell_word;
+
+use crate::console::say;
+use crate::guard::in_session;
+use crate::session::Session;
+
+const CHILD_POLL: Duration = Duration::from_millis(5);
+
+/// Runs when the JVM dies, and from `atexit` for native code that calls `exit` itself.
+pub extern "C" fn finish() {
+    static FINISHED: Once = Once::new();
+    in_session(|session| {
+        // A forked child inherits `atexit` handlers, but the recording is its parent's.
+        if session.journal.is_ours() {
+            FINISHED.call_once(|| close_and_export(session));
+        }
+    });
+}
+
+/// Handlers run newest first, so call this again after a vendor library has registered its own teardown.
+pub fn finish_at_native_exit() {
+    // SAFETY: this library is never unloaded while it has a session.
+    unsafe { libc::atexit(finish) };
+}
+
+fn close_and_export(session: &'static Session) {
+    session.capture.close(session);
+    session.close();
+
+    let folder = session.folder.display();
+    let words = [&session.installation.command, &session.folder].map(|path| shell_word(&path.to_string_lossy()));
+    let later = format!("{} finish {}", words[0], words[1]);
+    if !session.capture.ever_started() {
+        say("nothing was recorded: start=manual is set, and the program never called GpuProf.start()");
+    } else if !session.options.export {
+        say(format_args!("the recording is in {folder}; for the trace and the report, run: {later}"));
+    } else {
+        match export(session) {
+            // The command has printed the summary, or why it failed.
+            Ok(Some(status)) if status.code().is_some() => {}
+            Ok(Some(status)) => say(format_args!("the export was ended ({status}); to finish it, run: {later}")),
+            Ok(None) => say(format_args!("the export takes longer than export_wait=; to finish it, run: {later}")),
+            Err(error) => say(format_args!("the export could not start: {error}; to finish it, run: {later}")),
+        }
+    }
+}
+
+/// `None` if the time ran out.
+fn export(session: &Session) -> io::Result<Option<ExitStatus>> {
+    let deadline = Instant::now() + session.options.export_wait;
+    let mut child = Command::new(&session.installation.command)
+        .arg("finish")
+        .args((!session.options.summary).then_some("--quiet"))
+        .arg(&session.folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn()?;
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep(CHILD_POLL);
+    }
+    child.kill()?;
+    Ok(None)
+}

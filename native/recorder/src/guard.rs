@@ -1,0 +1,25 @@
+//! Keeps our faults out of the program.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use gpuprof_format::loss::Loss;
+
+use crate::console::say;
+use crate::session::{self, Session};
+
+/// Makes the first panic one line, and later ones silent.
+pub fn report_first_panic() {
+    static REPORTED: Once = Once::new();
+    panic::set_hook(Box::new(|panic| {
+        REPORTED.call_once(|| say(format_args!("internal fault, please report it; the program runs on: {panic}")));
+    }));
+}
+
+/// Runs the body of an entry point. Does nothing in a process that has the library but no agent,
+/// such as a child that inherited our injection variables.
+#[inline]
+pub fn in_session<R>(body: impl FnOnce(&'static Session) -> R) -> Option<R> {
+    let session = session::current()?;
+    panic::catch_unwind(AssertUnwindSafe(|| body(session))).inspect_err(|_| session.count(Loss::RecorderFaults)).ok()
+}

@@ -1,0 +1,94 @@
+//! The native methods of `dev.gpuprof.agent.Recorder`, which `premain` calls.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use gpuprof_options::Options;
+
+use super::jni::{Env, Object};
+use super::{events, hooks};
+use crate::console::{self, say};
+use crate::exit;
+use crate::guard::{self, in_session};
+use crate::session::{self, Installation, Session};
+use crate::sources::SOURCES;
+use crate::store::output_folder;
+
+/// Well past the limit of the option parser, which refuses what is longer.
+const LONGEST_ARGUMENT: usize = 1 << 20;
+
+/// What `premain` is to do next. All but the first have printed their reason.
+#[repr(i32)]
+enum Outcome {
+    Ready = 0,
+    StayOut = 1,
+    BadOption = 2,
+    HelpPrinted = 3,
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_gpuprof_agent_Recorder_configure(
+    env: Env,
+    _: Object,
+    options: Object,
+    library: Object,
+    command: Object,
+    java_version: Object,
+    hooks_class: Object,
+) -> Outcome {
+    guard::report_first_panic();
+    let body = || {
+        let [options, library, command, java_version] = [options, library, command, java_version]
+            .map(|text| env.string(text, LONGEST_ARGUMENT).unwrap_or_default());
+        configure(
+            env,
+            &options,
+            Installation { library: library.into(), command: command.into(), java_version },
+            hooks_class,
+        )
+    };
+    panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or(Outcome::StayOut)
+}
+
+fn configure(env: Env, arguments: &str, installation: Installation, hooks_class: Object) -> Outcome {
+    let environment =
+        std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
+    let options = match Options::parse(arguments, environment) {
+        Ok(options) if options.help => {
+            console::print(&gpuprof_options::help());
+            return Outcome::HelpPrinted;
+        }
+        Ok(options) => options,
+        Err(error) => {
+            say(error);
+            return Outcome::BadOption;
+        }
+    };
+    if session::current().is_some() || !hooks::install(env, hooks_class) {
+        say("the agent is given more than once, and only the first counts; look in JAVA_TOOL_OPTIONS too");
+        return Outcome::StayOut;
+    }
+    let out = options.out.clone();
+    let session = match Session::open(options, installation) {
+        Ok(session) => session,
+        Err(error) => {
+            let folder = output_folder::expand(&out);
+            say(format_args!("not recording: can't write to {folder}: {error}; choose another folder with out=DIR"));
+            return Outcome::StayOut;
+        }
+    };
+    SOURCES.iter().for_each(|source| source.prepare(session));
+    events::subscribe(env, session);
+    exit::finish_at_native_exit();
+    if !session.options.manual_start {
+        session.capture.start(session);
+    }
+    Outcome::Ready
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_gpuprof_agent_Recorder_patterns(env: Env, _: Object, include: u8) -> Object {
+    let patterns = in_session(|session| {
+        env.new_strings(if include != 0 { &session.options.include } else { &session.options.exclude })
+    });
+    Object(patterns.flatten().unwrap_or(std::ptr::null_mut()))
+}

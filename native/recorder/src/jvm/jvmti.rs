@@ -1,0 +1,87 @@
+//! JVMTI behind checked calls. Each returns whether it worked.
+
+use std::ffi::{CStr, c_void};
+use std::mem::transmute;
+use std::ptr::null_mut;
+
+use jni_sys::jobject;
+
+use super::jni::{Env, Object};
+use super::jvmti_abi as abi;
+
+/// A JVMTI environment, which any thread may use.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Jvmti(usize);
+
+/// The start of every event's signature that we handle; some have more arguments, which we ignore.
+pub type Handler = extern "C" fn(Jvmti, Env, Object);
+
+/// Calls the function at a place in the table, with the given argument types.
+macro_rules! jvmti {
+    ($jvmti:ident[$place:expr]($($argument:expr => $type:ty),*)) => {
+        transmute::<*const c_void, unsafe extern "C" fn(Jvmti, $($type),*) -> i32>($jvmti.function($place))(
+            $jvmti, $($argument),*
+        ) == 0
+    };
+}
+
+impl Jvmti {
+    pub fn new(env: Env) -> Option<Self> {
+        let (vm, mut jvmti) = (env.java_vm(), null_mut());
+        // SAFETY: `vm` is the JVM's, and it writes one pointer.
+        let status = unsafe { ((**vm).v1_2.GetEnv)(vm, &mut jvmti, abi::VERSION_11) };
+        (status == 0).then_some(Self(jvmti as usize))
+    }
+
+    fn function(self, place: usize) -> *const c_void {
+        // SAFETY: an environment points at its table of functions, and our places are all in version 11's.
+        unsafe { *(*(self.0 as *const *const *const c_void)).add(place) }
+    }
+
+    pub fn add_capability(self, bit: u32) -> bool {
+        let wanted = 1u128 << bit;
+        // SAFETY: on little-endian machines the struct of bit fields is this number.
+        unsafe { jvmti!(self[abi::ADD_CAPABILITIES](&wanted => &u128)) }
+    }
+
+    pub fn current_thread(self) -> Option<Object> {
+        let mut thread = null_mut();
+        // SAFETY: the JVM writes one reference.
+        unsafe { jvmti!(self[abi::GET_CURRENT_THREAD](&mut thread => *mut jobject)) }.then_some(Object(thread))
+    }
+
+    pub fn enable(self, event: i32) -> bool {
+        type SetMode = unsafe extern "C" fn(Jvmti, i32, i32, jobject, ...) -> i32;
+        // SAFETY: the signature is the header's. A null thread means all of them.
+        unsafe {
+            let set_mode = transmute::<*const c_void, SetMode>(self.function(abi::SET_EVENT_NOTIFICATION_MODE));
+            set_mode(self, abi::ENABLE, event, null_mut()) == 0
+        }
+    }
+
+    pub fn set_handlers(self, handlers: &[(i32, Handler)]) -> bool {
+        let mut table: [Option<Handler>; abi::EVENT_SLOTS] = [None; abi::EVENT_SLOTS];
+        for &(event, handler) in handlers {
+            table[(event - abi::FIRST_EVENT) as usize] = Some(handler);
+        }
+        // SAFETY: the struct is an array of function pointers, and an older JVM copies only those that it knows.
+        unsafe {
+            jvmti!(self[abi::SET_EVENT_CALLBACKS](table.as_ptr() => *const Option<Handler>, size_of_val(&table) as i32 => i32))
+        }
+    }
+
+    /// Handles and enables one of the JVM's own events, whose arguments must be a `JNIEnv` and a thread.
+    pub fn handle_extension(self, id: &CStr, handler: Handler) -> bool {
+        let (mut count, mut events) = (0, std::ptr::null());
+        // SAFETY: the JVM returns `count` events with C strings as ids. Their few hundred bytes are never freed.
+        unsafe {
+            jvmti!(self[abi::GET_EXTENSION_EVENTS](&mut count => *mut i32, &mut events => *mut *const abi::ExtensionEvent))
+                && (0..count as usize).map(|index| &*events.add(index)).any(|event| {
+                    CStr::from_ptr(event.id) == id
+                        && jvmti!(self[abi::SET_EXTENSION_EVENT_CALLBACK](event.index => i32, handler => Handler))
+                        && self.enable(event.index)
+                })
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The library inside the JVM. It only appends facts; all joining happens later, in another process.
+//!
+//! Events come in through [`jvm`] and [`sources`], pass through the calling [`thread`]'s state, and
+//! go into the [`store`]. No panic leaves an entry point, and no entry point waits for the disk,
+//! except to add a new name or a notice to the journal.
+
+mod capture;
+mod clock;
+mod console;
+mod exit;
+mod guard;
+mod jvm;
+mod session;
+mod sources;
+mod store;
+mod thread;

@@ -1,0 +1,156 @@
+//! The GPU side: CUPTI's activity records, as ours.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use cupti_sys::{Activity, abi};
+use foldhash::HashMap;
+use gpuprof_format::loss::Loss;
+use gpuprof_format::record::{Direction, Memory, NameId, Record, ThreadId, Work};
+use parking_lot::Mutex;
+
+use super::buffers;
+use crate::clock;
+use crate::guard::in_session;
+use crate::session::Session;
+use crate::store::{Owner, Writer};
+
+/// GPU work belongs to no thread.
+const NO_THREAD: ThreadId = 0;
+/// Work that has ended can't have ended later than this from now, whatever the drift of the GPU's clock.
+const MAX_DRIFT_NS: u64 = 3_600_000_000_000;
+
+static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
+
+/// # Safety
+/// Only CUPTI may call this.
+pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *mut u8, _size: usize, valid: usize) {
+    in_session(|session| {
+        let Some(cupti) = super::tracer::cupti() else { return };
+        let mut batch = Batch { session, now: clock::now(), names: HashMap::default(), records: Vec::new() };
+        // SAFETY: these are the arguments of the running callback, and records' names are valid during it.
+        unsafe {
+            if valid > 0 && cupti.for_each_record(buffer, valid, |activity| batch.add(activity)).is_err() {
+                session.count(Loss::GpuRecordsInvalid);
+            }
+            session.ring.count(Loss::GpuRecordsDropped, cupti.take_dropped(context, stream));
+        }
+        let mut writer = WRITER.lock();
+        let writer = writer.get_or_insert_with(|| Writer::new(&session.ring));
+        for (start, record) in batch.records {
+            if !writer.write(NO_THREAD, start, record) {
+                writer.count_drop();
+            }
+        }
+    });
+    // SAFETY: CUPTI is done with it, and so are we.
+    unsafe { buffers::take_back(buffer) };
+}
+
+/// One buffer's records, gathered first so that no lock is held across a call to CUPTI.
+struct Batch {
+    session: &'static Session,
+    now: u64,
+    /// By address, which holds only within a buffer: CUPTI may reuse it once a module is unloaded.
+    names: HashMap<*const c_char, NameId>,
+    records: Vec<(u64, Record<'static>)>,
+}
+
+/// The times and the [`Work`] of any of the activity structs.
+macro_rules! work_of {
+    ($activity:ident) => {{
+        let (correlation, graph) = ($activity.correlation, $activity.graph);
+        let (device, context, stream) = ($activity.device, $activity.context, $activity.stream);
+        let duration = $activity.end.wrapping_sub($activity.start);
+        ($activity.start, $activity.end, Work { duration, correlation, device, context, stream, graph })
+    }};
+}
+
+impl Batch {
+    /// # Safety
+    /// A kernel's name is null or a C string.
+    unsafe fn add(&mut self, activity: Activity) {
+        let (start, end, work) = match &activity {
+            Activity::Kernel(kernel) => work_of!(kernel),
+            Activity::Memcpy(copy) => work_of!(copy),
+            Activity::PeerMemcpy(copy) => work_of!(copy),
+            Activity::Memset(memset) => work_of!(memset),
+            Activity::Other => return self.session.count(Loss::GpuRecordsUnknown),
+        };
+        if start == 0 || end == 0 {
+            return self.session.count(Loss::GpuRecordsUnfinished);
+        }
+        if end < start || end > self.now + MAX_DRIFT_NS {
+            return self.session.count(Loss::GpuRecordsInvalid);
+        }
+        let record = match activity {
+            Activity::Kernel(kernel) => Record::Kernel {
+                work,
+                // SAFETY: the caller's promise.
+                name: unsafe { self.name(kernel.name) },
+                grid: [kernel.grid_x, kernel.grid_y, kernel.grid_z],
+                block: [kernel.block_x, kernel.block_y, kernel.block_z],
+                registers: kernel.registers_per_thread.into(),
+                static_shared_bytes: kernel.static_shared_bytes,
+                dynamic_shared_bytes: kernel.dynamic_shared_bytes,
+            },
+            Activity::Memcpy(copy) => Record::Copy {
+                work,
+                bytes: copy.bytes,
+                direction: direction(copy.copy_kind),
+                source: memory(copy.source_kind.into()),
+                destination: memory(copy.destination_kind.into()),
+                source_device: 0,
+                destination_device: 0,
+            },
+            Activity::PeerMemcpy(copy) => Record::Copy {
+                work,
+                bytes: copy.bytes,
+                direction: Direction::PeerToPeer,
+                source: memory(copy.source_kind.into()),
+                destination: memory(copy.destination_kind.into()),
+                source_device: copy.source_device,
+                destination_device: copy.destination_device,
+            },
+            Activity::Memset(memset) => {
+                Record::Memset { work, bytes: memset.bytes, memory: memory(memset.memory_kind) }
+            }
+            Activity::Other => return,
+        };
+        self.records.push((start, record));
+    }
+
+    /// # Safety
+    /// `name` is null or a C string.
+    unsafe fn name(&mut self, name: *const c_char) -> NameId {
+        *self.names.entry(name).or_insert_with(|| {
+            // SAFETY: the caller's promise.
+            let text = if name.is_null() { c"(unnamed kernel)" } else { unsafe { CStr::from_ptr(name) } };
+            self.session.intern(&text.to_string_lossy(), Owner::Gpu)
+        })
+    }
+}
+
+fn direction(copy_kind: u8) -> Direction {
+    match copy_kind {
+        abi::COPY_HOST_TO_DEVICE | abi::COPY_HOST_TO_ARRAY => Direction::HostToDevice,
+        abi::COPY_DEVICE_TO_HOST | abi::COPY_ARRAY_TO_HOST => Direction::DeviceToHost,
+        abi::COPY_DEVICE_TO_DEVICE
+        | abi::COPY_ARRAY_TO_ARRAY
+        | abi::COPY_ARRAY_TO_DEVICE
+        | abi::COPY_DEVICE_TO_ARRAY => Direction::DeviceToDevice,
+        abi::COPY_HOST_TO_HOST => Direction::HostToHost,
+        abi::COPY_PEER_TO_PEER => Direction::PeerToPeer,
+        _ => Direction::Unknown,
+    }
+}
+
+fn memory(kind: u16) -> Memory {
+    match kind {
+        abi::MEMORY_PAGEABLE => Memory::Pageable,
+        abi::MEMORY_PINNED => Memory::Pinned,
+        abi::MEMORY_DEVICE | abi::MEMORY_DEVICE_STATIC => Memory::Device,
+        abi::MEMORY_ARRAY => Memory::Array,
+        abi::MEMORY_MANAGED | abi::MEMORY_MANAGED_STATIC => Memory::Managed,
+        _ => Memory::Unknown,
+    }
+}

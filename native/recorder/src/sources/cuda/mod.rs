@@ -1,0 +1,204 @@
+//! NVIDIA GPUs, through CUPTI. This file decides when to attach.
+//!
+//! Polling for CUDA's start would lose the first kernels, so `cuInit` itself calls
+//! [`InitializeInjection`]. We attach once CUDA has started, recording is on and a libcupti is at hand.
+
+mod activity;
+mod buffers;
+mod calls;
+mod devices;
+mod tracer;
+mod worker;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, locate};
+use gpuprof_format::journal::{Entry, SourceState};
+use parking_lot::Mutex;
+
+use super::{Source, inject, other_injection};
+use crate::console::say;
+use crate::exit;
+use crate::guard::in_session;
+use crate::session::Session;
+use worker::Worker;
+
+const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
+/// Nsight Compute gets into a process without the variable above, but sets this one.
+const NSIGHT_COMPUTE_VARIABLE: &str = "NV_COMPUTE_PROFILER_PERFWORKS_DIR";
+/// DJL starts CUDA before it unpacks libcupti, so a miss is not worth a warning at once.
+/// A program that ends sooner gets the cause in its summary.
+const WARN_AFTER: Duration = Duration::from_secs(10);
+/// On top of `gpu_wait`, for CUPTI's own flushing.
+const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
+
+pub static SOURCE: Cuda = Cuda {
+    wanted: AtomicBool::new(false),
+    searching_since: AtomicU64::new(NOT_SEARCHING),
+    state: Mutex::new(State { worker: None, recording: false, tracing: false, described: false, warning: None }),
+};
+
+const NOT_SEARCHING: u64 = u64::MAX;
+
+pub struct Cuda {
+    /// False with `gpu=off`, and under another GPU tool.
+    wanted: AtomicBool,
+    /// While no libcupti works, how many libraries had been loaded at the last search.
+    searching_since: AtomicU64,
+    /// CUPTI's callbacks never take this lock.
+    state: Mutex<State>,
+}
+
+struct State {
+    /// There from the moment that the program starts CUDA.
+    worker: Option<Worker>,
+    recording: bool,
+    tracing: bool,
+    /// Whether the devices are in the journal.
+    described: bool,
+    warning: Option<Warning>,
+}
+
+enum Warning {
+    Due(Instant, String),
+    Given,
+}
+
+fn report(session: &Session, on: bool, detail: String) {
+    session.journal.note(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on, detail }));
+}
+
+/// The driver's entry point into an injection library.
+#[unsafe(no_mangle)]
+pub extern "C" fn InitializeInjection() -> i32 {
+    in_session(|session| SOURCE.cuda_started(session));
+    1
+}
+
+impl Cuda {
+    fn cuda_started(&'static self, session: &'static Session) {
+        let mut state = self.state.lock();
+        if !self.wanted.load(Ordering::Relaxed) || state.worker.is_some() {
+            return;
+        }
+        match Worker::spawn(move || self.tick(session)) {
+            Ok(worker) => state.worker = Some(worker),
+            Err(error) => return report(session, false, format!("a thread could not start: {error}; raise the limit")),
+        }
+        report(session, false, "CUDA started only while recording was stopped".into());
+        self.trace_if_ready(&mut state, session);
+    }
+
+    fn trace_if_ready(&self, state: &mut State, session: &Session) {
+        if state.worker.is_none() || !state.recording || state.tracing {
+            return;
+        }
+        let result = match (tracer::cupti(), Driver::open()) {
+            (Some(cupti), _) => tracer::enable(cupti),
+            (None, Ok(driver)) => locate::first_working(session.options.cupti.as_deref(), &driver, tracer::attach)
+                .inspect(|()| exit::finish_at_native_exit()),
+            (None, Err(_)) => return report(session, false, NO_DRIVER.into()),
+        };
+        state.tracing = result.is_ok();
+        let search_on = !matches!(result, Ok(()) | Err(SetupError::Taken | SetupError::Denied(_)));
+        self.searching_since
+            .store(if search_on { libraries_loaded_so_far() } else { NOT_SEARCHING }, Ordering::Relaxed);
+        match (result, tracer::cupti()) {
+            (Ok(()), Some(cupti)) => {
+                if state.warning.take().is_some() {
+                    let text = "CUPTI became available after CUDA had started; any GPU work before that is missing";
+                    session.journal.note(Entry::Notice(text.into()));
+                }
+                report(session, true, cupti.describe());
+            }
+            (Ok(()), None) => {}
+            (Err(error), _) => {
+                state.warning.get_or_insert_with(|| Warning::Due(Instant::now() + WARN_AFTER, error.to_string()));
+                report(session, false, error.to_string());
+            }
+        }
+    }
+
+    fn tick(&self, session: &'static Session) {
+        // For libraries that JNA or the foreign function API loaded, of which the JVM tells us nothing.
+        self.libraries_changed(session);
+        self.describe_devices(session);
+        let mut state = self.state.lock();
+        if let Some(Warning::Due(time, cause)) = &state.warning
+            && *time <= Instant::now()
+        {
+            say(format_args!("GPU work is not being recorded: {cause}"));
+            state.warning = Some(Warning::Given);
+        }
+        let tracing = state.tracing;
+        drop(state);
+        if let Some(cupti) = tracer::cupti().filter(|_| tracing) {
+            let _ = cupti.flush(false);
+        }
+    }
+
+    /// On the worker, because the driver answers only after `cuInit` has returned.
+    fn describe_devices(&self, session: &Session) {
+        let due = |state: &State| !state.described && self.wanted.load(Ordering::Relaxed);
+        if due(&self.state.lock())
+            && Driver::open().is_ok_and(|driver| devices::describe(&driver, &session.journal).is_ok())
+        {
+            self.state.lock().described = true;
+        }
+    }
+}
+
+impl Source for Cuda {
+    fn prepare(&self, session: &'static Session) {
+        let nsight_compute = std::env::var_os(NSIGHT_COMPUTE_VARIABLE).map(|_| "Nsight Compute".into());
+        let detail = match other_injection(INJECTION_VARIABLE, session).or(nsight_compute) {
+            _ if !session.options.gpu => "gpu=off is set".into(),
+            Some(tool) => format!("another GPU tool is attached ({tool}); run without it to record GPU work"),
+            None => {
+                self.wanted.store(true, Ordering::Relaxed);
+                inject(INJECTION_VARIABLE, session);
+                "the program did not start CUDA, or found no GPU; `gpuprof doctor` checks this machine".into()
+            }
+        };
+        report(session, false, detail);
+    }
+
+    fn start(&self, session: &'static Session) {
+        let mut state = self.state.lock();
+        state.recording = true;
+        self.trace_if_ready(&mut state, session);
+    }
+
+    fn stop(&self, session: &'static Session) {
+        let mut state = self.state.lock();
+        state.recording = false;
+        let traced = tracer::cupti().filter(|_| std::mem::take(&mut state.tracing));
+        let Some(worker) = state.worker.clone() else { return };
+        drop(state);
+        let wait = session.options.gpu_wait;
+        let finish = move || {
+            SOURCE.describe_devices(session);
+            traced.inspect(|cupti| tracer::disable(cupti, wait));
+        };
+        if !worker.run(wait + STOP_ALLOWANCE, finish) {
+            session.notice("CUPTI did not answer in time when recording stopped; the last GPU work is missing".into());
+        }
+    }
+
+    fn close(&self, session: &'static Session) {
+        // Looked for only now: loading the driver in premain would cost start-up time, and could
+        // take the place of a copy that the program ships.
+        let wanted = self.wanted.swap(false, Ordering::Relaxed);
+        if wanted && self.state.lock().worker.is_none() && Driver::open().is_err() {
+            report(session, false, NO_DRIVER.into());
+        }
+    }
+
+    fn libraries_changed(&self, session: &'static Session) {
+        let since = self.searching_since.load(Ordering::Relaxed);
+        if since != NOT_SEARCHING && since != libraries_loaded_so_far() {
+            self.trace_if_ready(&mut self.state.lock(), session);
+        }
+    }
+}

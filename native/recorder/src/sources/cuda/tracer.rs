@@ -1,0 +1,55 @@
+//! Switches CUPTI's tracing on and off.
+
+use std::time::{Duration, Instant};
+
+use cupti_sys::{Cupti, SetupError};
+use parking_lot::RwLock;
+
+use super::{activity, buffers, calls};
+use crate::clock;
+
+const SETTLE_POLL: Duration = Duration::from_millis(2);
+
+static CUPTI: RwLock<Option<&'static Cupti>> = RwLock::new(None);
+
+pub fn cupti() -> Option<&'static Cupti> {
+    *CUPTI.read()
+}
+
+/// Subscribes and starts tracing, or leaves CUPTI as it was.
+pub fn attach(mut cupti: Cupti) -> Result<(), SetupError> {
+    cupti.subscribe(calls::on_call).map_err(|error| cupti.explain(error))?;
+    let cupti = &*Box::leak(Box::new(cupti));
+    *CUPTI.write() = Some(cupti);
+    cupti
+        .set_clock(clock::now)
+        .and_then(|()| cupti.set_buffers(buffers::lend, activity::on_buffer))
+        .map_err(|error| cupti.explain(error))
+        .and_then(|()| enable(cupti))
+        .inspect_err(|_| {
+            cupti.unsubscribe();
+            *CUPTI.write() = None;
+        })
+}
+
+/// Calls come second, so that every recorded launch gets its GPU record.
+pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
+    cupti.enable_gpu_work().map_err(|error| cupti.explain(error))?;
+    calls::set_enabled(cupti, true);
+    Ok(())
+}
+
+/// Collects the work that is queued, for at most `wait`, and stops tracing.
+///
+/// Synchronising would need a context, would break a graph capture, and might never return. A plain
+/// flush returns a buffer only when all its work has ended, so waiting for the buffers does the same job.
+pub fn disable(cupti: &Cupti, wait: Duration) {
+    let deadline = Instant::now() + wait;
+    calls::set_enabled(cupti, false);
+    let queued = buffers::lent_so_far();
+    while cupti.flush(false).is_ok() && !buffers::all_back(queued) && Instant::now() < deadline {
+        std::thread::sleep(SETTLE_POLL);
+    }
+    cupti.disable_gpu_work();
+    let _ = cupti.flush(true);
+}

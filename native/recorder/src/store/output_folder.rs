@@ -1,0 +1,62 @@
+//! Picks the output folder. A recording is never overwritten.
+
+use std::ffi::CStr;
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use gpuprof_format::{RECORDING_FOLDER, REPORT_FILE, TRACE_FILE};
+
+/// Creates the recording's folder in the first of `DIR`, `DIR-2`, `DIR-3` … that holds no output of ours.
+pub fn claim(pattern: &str) -> io::Result<PathBuf> {
+    let first: PathBuf = std::path::absolute(expand(pattern))?.components().collect();
+    let mut folder = first.clone();
+    for number in 2u64.. {
+        fs::create_dir_all(&folder)?;
+        if ![TRACE_FILE, REPORT_FILE].iter().any(|file| folder.join(file).exists()) {
+            // Of several JVMs that race for a folder, one succeeds here.
+            match DirBuilder::new().mode(0o700).create(folder.join(RECORDING_FOLDER)) {
+                Ok(()) => break,
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(error),
+            }
+        }
+        folder = first.clone();
+        folder.as_mut_os_string().push(format!("-{number}"));
+    }
+    Ok(folder)
+}
+
+/// Undoes [`claim`]. The output folder itself goes only if it is empty.
+pub fn abandon(folder: &Path) {
+    let _ = fs::remove_dir_all(folder.join(RECORDING_FOLDER)).and_then(|()| fs::remove_dir(folder));
+}
+
+pub fn expand(pattern: &str) -> String {
+    let (pid, host, time) = (std::process::id().to_string(), host_name(), utc_time());
+    let expand_part = |part: &str| part.replace("%p", &pid).replace("%h", &host).replace("%t", &time);
+    pattern.split("%%").map(expand_part).collect::<Vec<_>>().join("%")
+}
+
+fn text_in(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().into()
+}
+
+fn host_name() -> String {
+    let mut name = [0u8; 256];
+    // SAFETY: writes at most the given length.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    text_in(&name)
+}
+
+fn utc_time() -> String {
+    let mut text = [0u8; 32];
+    // SAFETY: all zeros is a valid tm, and strftime writes at most the given length.
+    unsafe {
+        let mut parts: libc::tm = std::mem::zeroed();
+        libc::gmtime_r(&libc::time(std::ptr::null_mut()), &mut parts);
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), c"%Y-%m-%d_%H-%M-%S".as_ptr(), &parts);
+    }
+    text_in(&text)
+}

@@ -1,0 +1,170 @@
+//! The calling thread's state: where it writes, and which regions it has open.
+
+mod elsewhere;
+mod regions;
+pub mod virtual_threads;
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use gpuprof_format::record::{Record, ThreadId};
+
+use crate::clock;
+use crate::guard::in_session;
+use crate::session::Session;
+use crate::sources::nvtx::Mirror;
+use crate::store::Writer;
+pub use regions::{Region, Token};
+
+thread_local! {
+    static THREAD: RefCell<Option<Thread>> = const { RefCell::new(None) };
+}
+
+/// Runs `body` on the calling thread's state. `None` while the thread is being torn down.
+#[inline(always)]
+pub fn with<R>(body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    with_carrier(|thread| {
+        if thread.mount.is_waiting() {
+            thread.give_virtual_thread_a_strand();
+        }
+        body(thread)
+    })
+}
+
+#[inline(always)]
+fn with_carrier<R>(body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    in_session(|session| {
+        let enter = |cell: &RefCell<Option<Thread>>| {
+            Some(body(cell.try_borrow_mut().ok()?.get_or_insert_with(|| Thread::new(session))))
+        };
+        THREAD.try_with(enter).ok()?
+    })?
+}
+
+/// One row of the trace: a platform thread, or a virtual thread on whichever carrier it runs.
+struct Strand {
+    id: ThreadId,
+    /// Empty until something needs it.
+    name: String,
+    /// Whether Java has been asked for the name since the thread's own code began to run.
+    name_is_fresh: bool,
+    /// The capture in which readers have all of this strand's state, or zero.
+    synced_in: u32,
+    open: Vec<regions::OpenRegion>,
+    /// Native ranges that were too deep to open, whose pops must not close others.
+    skipped_pushes: u32,
+    ends_elsewhere_seen: u64,
+    mirror: Mirror,
+}
+
+impl Strand {
+    fn new(id: ThreadId, name: String) -> Self {
+        Self {
+            id,
+            name,
+            name_is_fresh: false,
+            synced_in: 0,
+            open: Vec::new(),
+            skipped_pushes: 0,
+            ends_elsewhere_seen: elsewhere::posted(),
+            mirror: Mirror::default(),
+        }
+    }
+}
+
+pub struct Thread {
+    pub session: &'static Session,
+    writer: Writer<'static>,
+    last_stamp: u64,
+    strand: Strand,
+    mount: virtual_threads::Mount,
+}
+
+impl Thread {
+    #[cold]
+    fn new(session: &'static Session) -> Self {
+        // SAFETY: no pointers. glibc has a wrapper for this only since 2.30.
+        let id = unsafe { libc::syscall(libc::SYS_gettid) } as ThreadId;
+        let strand = Strand::new(id, String::new());
+        Self { session, writer: Writer::new(&session.ring), last_stamp: 0, strand, mount: Default::default() }
+    }
+
+    /// Strictly rising, so that sorting by time keeps a thread's order even on a coarse clock.
+    #[inline(always)]
+    fn stamp(&mut self) -> u64 {
+        self.last_stamp = clock::now().max(self.last_stamp + 1);
+        self.last_stamp
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, record: Record<'_>) {
+        self.record_timed(|_| record);
+    }
+
+    /// Writes the record that `make` builds for its time, if recording is on. Returns that time, or zero.
+    #[inline(always)]
+    pub fn record_timed<'a>(&mut self, make: impl FnOnce(u64) -> Record<'a>) -> u64 {
+        let Some(capture) = self.session.capture.current() else { return 0 };
+        let synced = self.strand.synced_in == capture || self.sync(capture);
+        let time = self.stamp();
+        if !(synced && self.writer.write(self.strand.id, time, make(time))) {
+            self.strand.synced_in = 0;
+            self.writer.count_drop();
+        }
+        time
+    }
+
+    /// Restates the strand, for a reader that has missed some of its records.
+    #[cold]
+    fn sync(&mut self, capture: u32) -> bool {
+        self.forget_regions_ended_elsewhere();
+        if self.strand.name.is_empty() {
+            self.strand.name = system_thread_name();
+        }
+        let time = self.stamp();
+        let synced = self.writer.write(self.strand.id, time, Record::Sync { name: &self.strand.name })
+            && (0..self.strand.open.len()).all(|index| {
+                let time = self.stamp();
+                self.writer.write(self.strand.id, time, self.strand.open[index].resume(time))
+            });
+        self.strand.synced_in = if synced { capture } else { 0 };
+        synced
+    }
+
+    /// Takes Java's name for the thread. Pools often rename a thread as it starts, so this is asked
+    /// again when the thread's own code first calls a hook.
+    #[cold]
+    pub fn rename(&mut self, name: Option<String>, from_hook: bool) {
+        self.strand.name_is_fresh = from_hook;
+        if let Some(name) = name.filter(|name| !name.is_empty() && *name != self.strand.name) {
+            if self.strand.synced_in != 0 {
+                self.record(Record::ThreadName { name: &name });
+            }
+            self.strand.name = name;
+        }
+    }
+
+    #[inline]
+    pub fn name_is_fresh(&self) -> bool {
+        self.strand.name_is_fresh
+    }
+
+    fn end_strand(&mut self) {
+        if Some(self.strand.synced_in) == self.session.capture.current() {
+            self.record(Record::ThreadEnd {});
+        }
+    }
+}
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        in_session(|_| self.end_strand());
+    }
+}
+
+fn system_thread_name() -> String {
+    let mut name = [0u8; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+    CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into()
+}
