@@ -8,9 +8,8 @@ use super::jni::{Env, Object, ThreadField};
 use super::jvmti::Jvmti;
 use super::jvmti_abi as abi;
 use crate::exit;
-use crate::guard::in_session;
 use crate::session::Session;
-use crate::sources::SOURCES;
+use crate::sources;
 use crate::thread::{self, virtual_threads};
 
 /// `Thread`'s fields are read directly: JVMTI's own functions for them hold up every virtual thread.
@@ -55,7 +54,7 @@ pub fn subscribe(env: Env, session: &Session) {
             );
         }
     }
-    thread::with(|thread| thread.rename(current_thread_name(env), false));
+    thread::with(|thread| thread.started_as(current_thread_name(env)));
 }
 
 pub fn current_thread_name(env: Env) -> Option<String> {
@@ -75,12 +74,12 @@ extern "C" fn on_death(_: Jvmti, _: Env, _: Object) {
 }
 
 extern "C" fn on_thread_start(_: Jvmti, env: Env, _: Object) {
-    thread::with(|thread| thread.rename(current_thread_name(env), false));
+    thread::with(|thread| thread.started_as(current_thread_name(env)));
 }
 
 /// Comes before the first call of each native method, and so between loading a library and using it.
 extern "C" fn on_native_method_bind(_: Jvmti, _: Env, _: Object) {
-    in_session(|session| SOURCES.iter().for_each(|source| source.libraries_changed(session)));
+    sources::look_for_libraries();
 }
 
 extern "C" fn on_mount(_: Jvmti, env: Env, thread: Object) {

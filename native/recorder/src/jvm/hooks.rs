@@ -11,7 +11,7 @@ use super::jni::{Env, Object};
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::sources::nvtx;
+use crate::sources::{self, nvtx};
 use crate::store::Owner;
 use crate::thread::{self, Region, Thread, Token};
 
@@ -56,7 +56,7 @@ pub fn install(env: Env, class_file: Object) -> bool {
 fn on_java_thread<R>(env: Env, body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     thread::with(|thread| {
         if !thread.name_is_fresh() {
-            thread.rename(current_thread_name(env), true);
+            thread.rename(current_thread_name(env));
         }
         body(thread)
     })
@@ -72,6 +72,7 @@ extern "system" fn intern(env: Env, _: Object, name: Object) -> NameId {
 }
 
 extern "system" fn begin(env: Env, _: Object, name: NameId, step: u8) -> u64 {
+    sources::look_for_libraries();
     let region = Region::Java { name, step: step != 0 };
     on_java_thread(env, |thread| thread.begin(region, &[name])).flatten().map_or(0, |token| token.0)
 }

@@ -5,7 +5,9 @@ pub mod nvtx;
 
 use std::env;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
+use crate::guard::in_session;
 use crate::session::Session;
 
 pub trait Source: Sync {
@@ -17,11 +19,26 @@ pub trait Source: Sync {
     fn stop(&self, _session: &'static Session) {}
     /// The process is exiting, and recording has stopped.
     fn close(&self, _session: &'static Session) {}
-    /// The program may have loaded a native library, and is about to call it.
+    /// The program may have loaded a native library. Called only while some source is [`searching`].
     fn libraries_changed(&self, _session: &'static Session) {}
 }
 
 pub static SOURCES: [&dyn Source; 2] = [&cuda::SOURCE, &nvtx::Nvtx];
+
+static SEARCHING: AtomicU32 = AtomicU32::new(0);
+
+/// A source starts or stops waiting for the program to load a library.
+fn searching(starts: bool) {
+    SEARCHING.fetch_add(if starts { 1 } else { u32::MAX }, Ordering::Relaxed);
+}
+
+/// For the moments between loading a library and using it: a native method's first call, and a region's start.
+#[inline]
+pub fn look_for_libraries() {
+    if SEARCHING.load(Ordering::Relaxed) > 0 {
+        in_session(|session| SOURCES.iter().for_each(|source| source.libraries_changed(session)));
+    }
+}
 
 /// The library that another tool has put in an injection variable. Ours, from a parent JVM, doesn't count.
 fn other_injection(variable: &str, session: &Session) -> Option<String> {

@@ -131,11 +131,18 @@ impl Thread {
         synced
     }
 
-    /// Takes Java's name for the thread. Pools often rename a thread as it starts, so this is asked
-    /// again when the thread's own code first calls a hook.
+    /// Takes Java's name as the thread starts. A system thread that attaches again keeps the name
+    /// that it recorded under: `main` comes back as `DestroyJavaVM`.
+    pub fn started_as(&mut self, name: Option<String>) {
+        if self.strand.name.is_empty() {
+            self.strand.name = name.unwrap_or_default();
+        }
+    }
+
+    /// Takes Java's name again at the thread's first hook, since pools often rename a thread as it starts.
     #[cold]
-    pub fn rename(&mut self, name: Option<String>, from_hook: bool) {
-        self.strand.name_is_fresh = from_hook;
+    pub fn rename(&mut self, name: Option<String>) {
+        self.strand.name_is_fresh = true;
         if let Some(name) = name.filter(|name| !name.is_empty() && *name != self.strand.name) {
             if self.strand.synced_in != 0 {
                 self.record(Record::ThreadName { name: &name });

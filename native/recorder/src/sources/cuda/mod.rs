@@ -17,7 +17,7 @@ use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, locate};
 use gpuprof_format::journal::{Entry, SourceState};
 use parking_lot::Mutex;
 
-use super::{Source, inject, other_injection};
+use super::{Source, inject, other_injection, searching};
 use crate::console::say;
 use crate::exit;
 use crate::guard::in_session;
@@ -102,8 +102,10 @@ impl Cuda {
         };
         state.tracing = result.is_ok();
         let search_on = !matches!(result, Ok(()) | Err(SetupError::Taken | SetupError::Denied(_)));
-        self.searching_since
-            .store(if search_on { libraries_loaded_so_far() } else { NOT_SEARCHING }, Ordering::Relaxed);
+        let since = if search_on { libraries_loaded_so_far() } else { NOT_SEARCHING };
+        if (self.searching_since.swap(since, Ordering::Relaxed) != NOT_SEARCHING) != search_on {
+            searching(search_on);
+        }
         match (result, tracer::cupti()) {
             (Ok(()), Some(cupti)) => {
                 if state.warning.take().is_some() {
@@ -121,7 +123,7 @@ impl Cuda {
     }
 
     fn tick(&self, session: &'static Session) {
-        // For libraries that JNA or the foreign function API loaded, of which the JVM tells us nothing.
+        // For a program with no regions that loads libraries through JNA or the foreign function API.
         self.libraries_changed(session);
         self.describe_devices(session);
         let mut state = self.state.lock();
