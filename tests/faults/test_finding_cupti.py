@@ -87,3 +87,10 @@ def test_a_broken_copy_is_passed_over(jvm):
     put_cupti(jvm.home / JAVACPP)
     (jvm.home / JAVACPP / "libcupti.so.13").write_text("half a download")
     assert_uses(jvm, put_cupti(jvm.home / ".djl.ai" / DJL, 12))
+
+
+def test_a_copy_loaded_late_is_noticed_without_any_sign_from_the_jvm(jvm):
+    cuda = FakeCuda(with_cupti=False)
+    run = Target(cuda).run(jvm, "LateCupti", cuda.cupti, jvm.home / "app", "old")
+    assert launched(run) == {(2, "after"): 1, (3, "after"): 1, (4, "after"): 1}
+    assert run.agent_lines == []

@@ -26,7 +26,7 @@ def assert_regions_only(run, pattern):
     gpu = run.report["gpu"]
     assert (gpu["recorded"], gpu["kernels"]) == (False, 0)
     assert re.search(pattern, gpu["detail"])
-    assert len([line for line in run.agent_lines if re.search(pattern, line)]) == 1
+    assert len([line for line in run.stderr.splitlines() if re.search(pattern, line)]) == 1
     assert run.lost == {}
 
 
@@ -82,19 +82,24 @@ def test_another_subscriber_keeps_cupti(jvm):
 def test_another_injected_tool_is_left_in_place(jvm):
     run = fake().run(jvm, "Launches", 3, env={"CUDA_INJECTION64_PATH": OTHER_PROFILER})
     assert "the other profiler has CUPTI" in run.stdout
-    assert_regions_only(run, r"CUDA_INJECTION64_PATH")
+    assert_regions_only(run, rf"{OTHER_PROFILER.name}.*run without")
 
 
 @pytest.mark.parametrize(
-    ("settings", "error"),
-    [({"devices": 0}, "CUDA_ERROR_NO_DEVICE"), ({"init_error": 803}, "SYSTEM_DRIVER_MISMATCH")],
+    ("settings", "error", "advice"),
+    [
+        ({"devices": 0}, "NO_DEVICE", "CUDA_VISIBLE_DEVICES"),
+        ({"init_error": 803}, "SYSTEM_DRIVER_MISMATCH", "MISMATCH.*;"),
+    ],
 )
-def test_a_driver_that_does_not_start_fails_the_program_as_it_would_anyway(jvm, settings, error):
+def test_a_driver_that_does_not_start_fails_the_program_as_it_would_anyway(
+    jvm, settings, error, advice
+):
     run = fake(**settings).run(jvm, "Launches", 3, expect=1)
     assert re.search(rf"IllegalStateException: \w*{error}", run.stderr)
     assert run.report["recording"]["state"] == "finished"
     assert run.report["devices"] == []
-    assert_doctor_says(jvm, FakeCuda(settings=settings), error)
+    assert_doctor_says(jvm, FakeCuda(settings=settings), advice)
 
 
 def test_the_doctor_lists_every_device(jvm):

@@ -12,7 +12,8 @@ def test_wrap_carries_regions_to_the_pool(jvm, each_jdk):
         "inner": (1, 1),
         "not wrapped": (1, 0),
     }
-    arrows = [(e["ph"], run.thread_name(e)) for e in run.events if e.get("cat") == "handoff"]
+    flows = [e for e in run.events if e.get("cat") == "handoff" and e["ph"] != "X"]
+    arrows = [(flow["ph"], run.thread_name(flow)) for flow in flows]
     assert sorted(arrows) == [("f", "pool")] * 3 + [("s", "main")] * 3
     assert run.lost == {}
 
