@@ -89,8 +89,9 @@ def test_a_broken_copy_is_passed_over(jvm):
     assert_uses(jvm, put_cupti(jvm.home / ".djl.ai" / DJL, 12))
 
 
-def test_a_copy_loaded_late_is_noticed_without_any_sign_from_the_jvm(jvm):
+@pytest.mark.parametrize("sign", ["native", "pause"])
+def test_a_copy_loaded_late_is_noticed_outside_any_region_too(jvm, sign):
     cuda = FakeCuda(with_cupti=False)
-    run = Target(cuda).run(jvm, "LateCupti", cuda.cupti, jvm.home / "app", "old")
-    assert launched(run) == {(2, "after"): 1, (3, "after"): 1, (4, "after"): 1}
+    run = Target(cuda).run(jvm, "LateCupti", cuda.cupti, jvm.home / "app", sign)
+    assert launched(run) == {(2, None): 1, (3, None): 1, (4, None): 1}
     assert run.agent_lines == []

@@ -26,7 +26,7 @@ def test_libcupti_unpacked_after_cuda_has_started_records_from_then_on(jvm, targ
     # Naming the folder hides the copies that the machine has elsewhere.
     folder = jvm.folder / "unpacked"
     run = without_cupti_option(target).run(
-        jvm, "LateCupti", library, folder, "new", options=f"cupti={folder}"
+        jvm, "LateCupti", library, folder, "region", options=f"cupti={folder}"
     )
     assert launched(run) == {(2, "after"): 1, (3, "after"): 1, (4, "after"): 1}
     assert any("before that is missing" in notice for notice in run.report["notices"])
