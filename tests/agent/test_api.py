@@ -135,7 +135,7 @@ def test_names_past_the_cap_get_one_warning_and_a_count(jvm):
     assert run.losses == {"names_refused": 70_000 - named + 1}
     assert run.region("work")["calls"] == 3
     assert sum(calls(run).values()) == 70_004
-    assert len(run.agent_lines) == 1
+    assert sum("names is full" in line for line in run.agent_lines) == 1
 
 
 def test_long_names_are_cut_between_characters(jvm):

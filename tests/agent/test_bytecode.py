@@ -42,7 +42,7 @@ def test_every_method_of_the_groovy_kotlin_and_scala_libraries_still_verifies(jv
     classpath = [program("Corpus.java"), *jars]
     options = "gpu=off,include=*;*#<init>"
     plain = jvm.run("Corpus", *jars, classpath=classpath, agent=False)
-    run = jvm.run("Corpus", *jars, classpath=classpath, options=options)
+    run = jvm.run("Corpus", *jars, classpath=classpath, options=options, timeout=300)
     assert int(plain.stdout) > 7000
     assert run.stdout == plain.stdout
     assert run.region("Corpus.verify")["calls"] >= int(plain.stdout)

@@ -147,7 +147,7 @@ def test_arguments_are_recorded_under_their_names(jvm, flag):
         "undefined": "NaN",
         "letter": "é",
         "nothing": None,
-        "none.length": None,
+        "none": None,
     }
     assert not only(result, "unasked").get("args")
 

@@ -34,10 +34,21 @@ public final class Hooks {
   private static String[] siteNames = new String[256];
   private static volatile int[] siteIds = new int[256];
 
-  /** Tokens whose end found no stack left. The next hook that has some ends them. */
-  private static final long[] DEFERRED = new long[64];
+  /** One less than the number of tokens that can be parked at a time. */
+  public static final int PARKED_MASK = 63;
 
-  private static volatile int deferredCount;
+  /**
+   * A ring of tokens whose end found no stack left; the next hook that has some ends them. It is
+   * public because code that cannot make a call writes to it. Threads that overflow at the same
+   * moment may lose a token, but never end one twice.
+   */
+  public static final long[] PARKED = new long[PARKED_MASK + 1];
+
+  /** How many tokens have been parked, ever. */
+  public static volatile int parkedCount;
+
+  /** The value of {@link #parkedCount} when the ring was last emptied. */
+  private static int parkedSeen;
 
   private Hooks() {}
 
@@ -85,21 +96,23 @@ public final class Hooks {
     return active ? enterSite(site, true) : 0;
   }
 
+  /** Once this is running it throws nothing, so an overflow tells the caller to park the token. */
   public static void end(long token) {
-    if (token != 0) {
+    if (token == 0) {
+      return;
+    }
+    try {
+      end0(token);
+    } catch (VirtualMachineError e) {
+      PARKED[parkedCount & PARKED_MASK] = token;
+      parkedCount++;
+      return;
+    }
+    if (parkedCount != parkedSeen) {
       try {
-        end0(token);
+        endParked();
       } catch (VirtualMachineError e) {
-        // No call is possible here.
-        synchronized (DEFERRED) {
-          if (deferredCount < DEFERRED.length) {
-            DEFERRED[deferredCount++] = token;
-          }
-        }
-        return;
-      }
-      if (deferredCount != 0) {
-        endDeferred();
+        // Still too deep.
       }
     }
   }
@@ -256,22 +269,23 @@ public final class Hooks {
   }
 
   private static long open(int name, boolean step) {
-    if (deferredCount != 0) {
-      endDeferred();
+    if (parkedCount != parkedSeen) {
+      endParked();
     }
     return begin0(name, step);
   }
 
-  private static void endDeferred() {
-    synchronized (DEFERRED) {
-      try {
-        while (deferredCount > 0) {
-          end0(DEFERRED[deferredCount - 1]);
-          deferredCount--;
+  private static void endParked() {
+    synchronized (PARKED) {
+      int count = parkedCount;
+      for (int i = 0; i < PARKED.length; i++) {
+        long token = PARKED[i];
+        if (token != 0) {
+          end0(token);
+          PARKED[i] = 0;
         }
-      } catch (VirtualMachineError e) {
-        // Still too deep.
       }
+      parkedSeen = count;
     }
   }
 

@@ -4,6 +4,7 @@ import dev.gpuprof.hooks.Hooks;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.FieldInsnNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.IntInsnNode;
@@ -41,6 +42,20 @@ final class HookCalls {
     call(code, "end", "(J)V");
   }
 
+  /** Leaves the token for a later hook to end. It makes no call, so it needs no stack. */
+  static void park(InsnList code, int tokenSlot) {
+    code.add(new FieldInsnNode(Opcodes.GETSTATIC, HOOKS, "PARKED", "[J"));
+    code.add(parkedCount(Opcodes.GETSTATIC));
+    code.add(new IntInsnNode(Opcodes.BIPUSH, Hooks.PARKED_MASK));
+    code.add(new InsnNode(Opcodes.IAND));
+    code.add(new VarInsnNode(Opcodes.LLOAD, tokenSlot));
+    code.add(new InsnNode(Opcodes.LASTORE));
+    code.add(parkedCount(Opcodes.GETSTATIC));
+    code.add(new InsnNode(Opcodes.ICONST_1));
+    code.add(new InsnNode(Opcodes.IADD));
+    code.add(parkedCount(Opcodes.PUTSTATIC));
+  }
+
   static void argument(InsnList code, Parameter parameter, int tokenSlot) {
     Type type = parameter.type;
     code.add(new VarInsnNode(Opcodes.LLOAD, tokenSlot));
@@ -64,6 +79,10 @@ final class HookCalls {
         call(code, "argument", "(JI" + type.getDescriptor() + ")V");
         break;
     }
+  }
+
+  private static FieldInsnNode parkedCount(int opcode) {
+    return new FieldInsnNode(opcode, HOOKS, "parkedCount", "I");
   }
 
   private static void pushSite(InsnList code, String name) {

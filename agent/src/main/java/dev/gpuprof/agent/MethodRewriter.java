@@ -22,7 +22,7 @@ import org.objectweb.asm.tree.VarInsnNode;
  *   Hooks.argument(token, key, value); ...
  *   body
  * } finally {
- *   try { Hooks.end(token); } catch (StackOverflowError ignored) {}
+ *   try { Hooks.end(token); } catch (StackOverflowError e) { park the token }
  * }
  * </pre>
  *
@@ -199,6 +199,7 @@ final class MethodRewriter {
   private void addOverflowHandler(LabelNode label, Type spare, int leave) {
     startHandler(label, spare, OVERFLOW);
     code.add(new InsnNode(Opcodes.POP));
+    HookCalls.park(code, tokenSlot);
     moveSpare(code, spare, Opcodes.ILOAD);
     code.add(new InsnNode(leave));
   }
