@@ -6,7 +6,7 @@ SHELL := bash
 # Cargo and Gradle are parallel within themselves, and two Gradle builds must not overlap.
 .NOTPARALLEL:
 
-GRADLE := scripts/gradle --console=plain --quiet
+GRADLE := scripts/gradle --console=plain --quiet --no-watch-fs
 VENV := .tools/venv/bin
 PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 PYTEST_ARGS ?=
