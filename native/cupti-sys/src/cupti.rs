@@ -75,11 +75,11 @@ fn wheel(driver_major: u32) -> &'static str {
     if driver_major == 12 { "nvidia-cuda-cupti-cu12" } else { "nvidia-cuda-cupti" }
 }
 
-pub enum Activity {
-    Kernel(abi::Kernel),
-    Memcpy(abi::Memcpy),
-    PeerMemcpy(abi::PeerMemcpy),
-    Memset(abi::Memset),
+pub enum Activity<'a> {
+    Kernel(&'a abi::Kernel),
+    Memcpy(&'a abi::Memcpy),
+    PeerMemcpy(&'a abi::PeerMemcpy),
+    Memset(&'a abi::Memset),
     Other,
 }
 
@@ -222,7 +222,7 @@ impl Cupti {
         &self,
         buffer: *mut u8,
         valid_size: usize,
-        mut visit: impl FnMut(Activity),
+        mut visit: impl FnMut(Activity<'_>),
     ) -> Result<(), CuptiError> {
         let mut record = null_mut();
         loop {
@@ -234,10 +234,10 @@ impl Cupti {
             // SAFETY: records are aligned to 8 and start with their kind, and ours are prefixes of CUPTI's.
             visit(unsafe {
                 match *record {
-                    abi::KIND_CONCURRENT_KERNEL => Activity::Kernel(*record.cast()),
-                    abi::KIND_MEMCPY => Activity::Memcpy(*record.cast()),
-                    abi::KIND_PEER_MEMCPY => Activity::PeerMemcpy(*record.cast()),
-                    abi::KIND_MEMSET => Activity::Memset(*record.cast()),
+                    abi::KIND_CONCURRENT_KERNEL => Activity::Kernel(&*record.cast()),
+                    abi::KIND_MEMCPY => Activity::Memcpy(&*record.cast()),
+                    abi::KIND_PEER_MEMCPY => Activity::PeerMemcpy(&*record.cast()),
+                    abi::KIND_MEMSET => Activity::Memset(&*record.cast()),
                     _ => Activity::Other,
                 }
             });

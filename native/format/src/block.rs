@@ -9,8 +9,8 @@
 //! ...  the payload: one zstd frame, which holds runs
 //! ```
 //!
-//! A run is a stretch of one chunk: its chunk, generation, offset, cursor time, cursor thread and
-//! length as LEB128, and then its records. A block can be decoded with no other block at hand.
+//! A run is a stretch of one chunk: its chunk, generation, offset, cursor (time, thread,
+//! correlation) and length as LEB128, and then its records. A block can be decoded with no other block at hand.
 
 use std::io;
 
@@ -54,7 +54,8 @@ impl<'a> Run<'a> {
             return Ok(None);
         }
         let [chunk, generation, offset] = Field::take(payload)?;
-        let cursor = Cursor { time: Field::take(payload)?, thread: Field::take(payload)? };
+        let cursor =
+            Cursor { time: Field::take(payload)?, thread: Field::take(payload)?, correlation: Field::take(payload)? };
         let len = u32::take(payload)? as usize;
         if offset as usize + len > CHUNK_BYTES {
             return Err(Malformed);
@@ -68,6 +69,7 @@ impl<'a> Run<'a> {
         [self.chunk, self.generation, self.offset].put(&mut header);
         self.cursor.time.put(&mut header);
         self.cursor.thread.put(&mut header);
+        self.cursor.correlation.put(&mut header);
         (self.records.len() as u32).put(&mut header);
         payload.extend_from_slice(&header.bytes[..header.len]);
         payload.extend_from_slice(self.records);

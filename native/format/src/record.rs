@@ -2,8 +2,9 @@
 //!
 //! ```text
 //! u8      kind
-//! u16     length of the rest
+//! u8      length of the rest; or 255, and then the length as a u16
 //! signed  time, less the time of the record before it in the same chunk
+//! signed  for kinds from 64 up: correlation id, less the one before it in the same chunk
 //! ...     the kind's fields, in the order declared below
 //! ```
 //!
@@ -32,7 +33,8 @@ pub const MAX_TEXT: usize = 1024;
 /// No encoded record is longer.
 pub const MAX_RECORD: usize = MAX_TEXT + 96;
 
-const HEADER: usize = 3;
+const HEADER: usize = 2;
+const LONG_RECORD: u8 = 255;
 
 coded_enum! {
     /// Who opened a region.
@@ -94,12 +96,11 @@ coded_enum! {
     }
 }
 
-/// What every piece of GPU work has. The record's time is when the work began on the GPU.
+/// What every piece of GPU work has. The record's time is when the work began on the GPU, and its
+/// correlation id is that of the [`Record::CallBegin`] that queued it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Work {
     pub duration: u64,
-    /// The same as in the [`Record::CallBegin`] that queued it.
-    pub correlation: u32,
     pub device: u32,
     pub context: u32,
     pub stream: u32,
@@ -111,7 +112,7 @@ impl Field<'_> for Work {
     #[inline(always)]
     fn put(self, output: &mut Output<'_>) {
         self.duration.put(output);
-        for field in [self.correlation, self.device, self.context, self.stream, self.graph] {
+        for field in [self.device, self.context, self.stream, self.graph] {
             field.put(output);
         }
     }
@@ -119,7 +120,6 @@ impl Field<'_> for Work {
     fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
         Ok(Self {
             duration: Field::take(input)?,
-            correlation: Field::take(input)?,
             device: Field::take(input)?,
             context: Field::take(input)?,
             stream: Field::take(input)?,
@@ -129,27 +129,37 @@ impl Field<'_> for Work {
 }
 
 macro_rules! records {
-    ($($(#[$meta:meta])* $kind:literal => $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
+    ($($(#[$meta:meta])* $kind:literal => $name:ident $([$correlation:ident])? { $($field:ident: $type:ty),* $(,)? })*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub enum Record<'a> {
-            $($(#[$meta])* $name { $($field: $type),* },)*
+            $($(#[$meta])* $name { $($correlation: u32,)? $($field: $type),* },)*
         }
 
-        impl<'a> Record<'a> {
+        impl Record<'_> {
             #[inline(always)]
-            fn put_fields(self, output: &mut Output<'_>) -> u8 {
+            fn put_fields(self, last_correlation: &mut u32, output: &mut Output<'_>) -> u8 {
                 match self {
-                    $(Self::$name { $($field),* } => {
+                    $(Self::$name { $($correlation,)? $($field),* } => {
+                        $(
+                            const { assert!($kind >= FIRST_CORRELATED_KIND) };
+                            i64::from($correlation.wrapping_sub(*last_correlation) as i32).put(output);
+                            *last_correlation = $correlation;
+                        )?
                         $($field.put(output);)*
                         $kind
                     })*
                 }
             }
+        }
 
+        impl<'a> RawRecord<'a> {
             /// `None` for a kind from a later version.
-            pub fn decode(kind: u8, mut fields: &'a [u8]) -> Result<Option<Self>, Malformed> {
-                Ok(match kind {
-                    $($kind => Some(Self::$name { $($field: Field::take(&mut fields)?),* }),)*
+            pub fn decode(mut self) -> Result<Option<Record<'a>>, Malformed> {
+                Ok(match self.kind {
+                    $($kind => Some(Record::$name {
+                        $($correlation: self.correlation,)?
+                        $($field: Field::take(&mut self.fields)?),*
+                    }),)*
                     _ => None,
                 })
             }
@@ -158,6 +168,7 @@ macro_rules! records {
 }
 
 const SWITCH: u8 = 1;
+const FIRST_CORRELATED_KIND: u8 = 64;
 /// Kinds from here up are GPU work, which is written long after its time.
 const FIRST_GPU_KIND: u8 = 128;
 
@@ -196,11 +207,11 @@ records! {
     24 => RangeStart { id: u64, name: NameId }
     25 => RangeEnd { id: u64 }
 
-    30 => CallBegin { function: NameId, kind: CallKind, correlation: u32 }
     /// Ends the innermost call. Zero is success.
-    31 => CallEnd { result: u32 }
+    30 => CallEnd { result: u32 }
+    64 => CallBegin [correlation] { function: NameId, kind: CallKind }
 
-    128 => Kernel {
+    128 => Kernel [correlation] {
         work: Work,
         name: NameId,
         grid: [u32; 3],
@@ -210,7 +221,7 @@ records! {
         dynamic_shared_bytes: u32,
     }
     /// The two devices are set for a peer-to-peer copy only.
-    129 => Copy {
+    129 => Copy [correlation] {
         work: Work,
         bytes: u64,
         direction: Direction,
@@ -219,7 +230,7 @@ records! {
         source_device: u32,
         destination_device: u32,
     }
-    130 => Memset { work: Work, bytes: u64, memory: Memory }
+    130 => Memset [correlation] { work: Work, bytes: u64, memory: Memory }
 }
 
 /// What the records so far in a chunk leave behind for the next. A chunk starts from the default.
@@ -227,6 +238,7 @@ records! {
 pub struct Cursor {
     pub time: u64,
     pub thread: ThreadId,
+    pub correlation: u32,
 }
 
 /// A record whose fields have not been decoded.
@@ -234,6 +246,7 @@ pub struct Cursor {
 pub struct RawRecord<'a> {
     pub time: u64,
     pub thread: ThreadId,
+    pub correlation: u32,
     pub kind: u8,
     pub fields: &'a [u8],
 }
@@ -250,9 +263,14 @@ impl Cursor {
     pub fn encode(&mut self, time: u64, record: Record<'_>, bytes: &mut [u8]) -> usize {
         let mut output = Output { bytes, len: HEADER };
         (time.wrapping_sub(self.time) as i64).put(&mut output);
-        let kind = record.put_fields(&mut output);
-        let [low, high] = ((output.len - HEADER) as u16).to_le_bytes();
-        output.bytes[..HEADER].copy_from_slice(&[kind, low, high]);
+        let kind = record.put_fields(&mut self.correlation, &mut output);
+        let len = output.len - HEADER;
+        output.bytes[..HEADER].copy_from_slice(&[kind, len.min(LONG_RECORD.into()) as u8]);
+        if len >= LONG_RECORD.into() {
+            output.bytes.copy_within(HEADER..output.len, HEADER + 2);
+            output.bytes[HEADER..][..2].copy_from_slice(&(len as u16).to_le_bytes());
+            output.len += 2;
+        }
         self.time = time;
         if let Record::Switch { thread } = record {
             self.thread = thread;
@@ -264,13 +282,20 @@ impl Cursor {
     #[inline]
     pub fn next<'a>(&mut self, input: &mut &'a [u8]) -> Result<Option<RawRecord<'a>>, Malformed> {
         while !input.is_empty() {
-            let (&[kind, low, high], rest) = input.split_first_chunk().ok_or(Malformed)?;
-            let len = usize::from(u16::from_le_bytes([low, high]));
-            let (mut fields, rest) = rest.split_at_checked(len).ok_or(Malformed)?;
+            let (kind, len, rest) = match **input {
+                [kind, LONG_RECORD, low, high, ref rest @ ..] => (kind, u16::from_le_bytes([low, high]), rest),
+                [kind, len, ref rest @ ..] => (kind, len.into(), rest),
+                _ => return Err(Malformed),
+            };
+            let (mut fields, rest) = rest.split_at_checked(len.into()).ok_or(Malformed)?;
             *input = rest;
             self.time = self.time.wrapping_add(i64::take(&mut fields)? as u64);
+            if kind >= FIRST_CORRELATED_KIND {
+                self.correlation = self.correlation.wrapping_add(i64::take(&mut fields)? as u32);
+            }
             if kind != SWITCH {
-                return Ok(Some(RawRecord { time: self.time, thread: self.thread, kind, fields }));
+                let Self { time, thread, correlation } = *self;
+                return Ok(Some(RawRecord { time, thread, correlation, kind, fields }));
             }
             self.thread = Field::take(&mut fields)?;
         }

@@ -17,7 +17,7 @@ fn encode(records: &[(u64, Record)]) -> Vec<u8> {
 fn decode(mut bytes: &[u8]) -> Vec<(u64, ThreadId, Option<Record<'_>>)> {
     let mut cursor = Cursor::default();
     std::iter::from_fn(|| cursor.next(&mut bytes).unwrap())
-        .map(|raw| (raw.time, raw.thread, Record::decode(raw.kind, raw.fields).unwrap()))
+        .map(|raw| (raw.time, raw.thread, raw.decode().unwrap()))
         .collect()
 }
 
@@ -27,15 +27,16 @@ fn version_1_bytes_stay_as_they_are() {
         (300, Record::Switch { thread: 7 }),
         (301, Record::Begin { slot: 0, name: 5, origin: Origin::Nvtx, step: true }),
         (299, Record::Counter { name: 2, value: -3 }),
+        (299, Record::CallBegin { correlation: u32::MAX, function: 6, kind: CallKind::Wait }),
     ]);
-    assert_eq!(bytes, [1, 3, 0, 0xd8, 4, 7, 10, 5, 0, 2, 0, 5, 1, 1, 21, 3, 0, 3, 2, 5]);
+    assert_eq!(bytes, [1, 3, 0xd8, 4, 7, 10, 5, 2, 0, 5, 1, 1, 21, 3, 3, 2, 5, 64, 4, 0, 1, 6, 4]);
 }
 
 #[test]
 fn missing_fields_are_zero_and_extra_fields_and_kinds_are_skipped() {
-    let short_begin = [10, 3, 0, 2, 4, 9];
-    let later_kind = [99, 2, 0, 2, 1];
-    let long_end = [11, 4, 0, 2, 4, 77, 78];
+    let short_begin = [10, 3, 2, 4, 9];
+    let later_kind = [99, 2, 2, 1];
+    let long_end = [11, 4, 2, 4, 77, 78];
     assert_eq!(
         decode(&[&short_begin[..], &later_kind, &long_end].concat()),
         [
@@ -57,7 +58,13 @@ fn the_longest_record_fits_and_its_text_is_cut_between_characters() {
 #[test]
 fn a_flipped_bit_anywhere_in_a_block_is_noticed() {
     let records = encode(&[(5, Record::Step {})]);
-    let run = Run { chunk: 3, generation: 9, offset: 40, cursor: Cursor { time: 4, thread: 2 }, records: &records };
+    let run = Run {
+        chunk: 3,
+        generation: 9,
+        offset: 40,
+        cursor: Cursor { time: 4, thread: 2, correlation: 8 },
+        records: &records,
+    };
     let times = Times { watermark: 10, sealed: 11 };
     let mut builder = BlockBuilder::new().unwrap();
     builder.push(run);
@@ -85,9 +92,9 @@ proptest! {
     #[test]
     fn records_come_back_as_written(times: [u64; 3], small: [u32; 6], big: u64, number: i64, text in ".{0,200}") {
         let [a, b, c, d, e, f] = small;
-        let work = Work { duration: big, correlation: a, device: b, context: c, stream: d, graph: e };
+        let work = Work { duration: big, device: b, context: c, stream: d, graph: e };
         let kernel = Record::Kernel {
-            work, name: f, grid: [a, b, c], block: [d, e, f], registers: a, static_shared_bytes: b, dynamic_shared_bytes: c,
+            correlation: a, work, name: f, grid: [a, b, c], block: [d, e, f], registers: a, static_shared_bytes: b, dynamic_shared_bytes: c,
         };
         let argument = Record::Argument { key: a, kind: ValueKind::Text, number, text: &text };
         let bytes = encode(&[(times[0], Record::Switch { thread: f }), (times[1], kernel), (times[2], argument)]);

@@ -127,7 +127,7 @@ enum Details {
 }
 
 fn draw_work(work: &GpuWork, row: Row, file: &mut TraceFile<impl Write>, names: &Names) {
-    let Work { duration, correlation, device, context, stream, graph } = work.work;
+    let (correlation, Work { duration, device, context, stream, graph }) = (work.correlation, work.work);
     let transfer = |bytes: u64, peers: Option<(u32, u32)>| {
         let (from_device, to_device) = peers.unzip();
         Details::Transfer {

@@ -82,6 +82,7 @@ pub enum Operation {
 #[derive(Clone)]
 pub struct GpuWork {
     pub start: u64,
+    pub correlation: u32,
     pub work: Work,
     pub operation: Operation,
     pub launch: Option<Place>,

@@ -98,8 +98,8 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
 impl<S: Sink> Correlator<'_, S> {
     fn item(&mut self, item: Item<'_>) {
         let Item::Record { time, thread, record } = item else { return self.host.interrupt(&mut self.output) };
-        if let Some((work, operation)) = gpu_work(record) {
-            self.add_work(time, work, operation);
+        if let Some((correlation, work, operation)) = gpu_work(record) {
+            self.add_work(time, correlation, work, operation);
         } else {
             while let Some(stop) = self.captures.leave_before(time) {
                 self.host.end_capture(stop, &mut self.output);
@@ -114,16 +114,16 @@ impl<S: Sink> Correlator<'_, S> {
         }
     }
 
-    fn add_work(&mut self, start: u64, work: Work, operation: Operation) {
+    fn add_work(&mut self, start: u64, correlation: u32, work: Work, operation: Operation) {
         let Output { sink, losses, .. } = &mut self.output;
-        let (launch, regions) = self.launches.find(work.correlation).map(|launch| (launch.at, launch.regions)).unzip();
+        let (launch, regions) = self.launches.find(correlation).map(|launch| (launch.at, launch.regions)).unzip();
         if launch.is_none() {
             if !self.captures.cover(start) {
                 return losses.add(Loss::WorkOutsideCapture, 1);
             }
             losses.add(Loss::WorkWithoutLaunch, 1);
         }
-        let work = GpuWork { start, work, operation, launch, regions: regions.unwrap_or_default() };
+        let work = GpuWork { start, correlation, work, operation, launch, regions: regions.unwrap_or_default() };
         self.timeline.add(work, losses, |work| emit_work(work, &mut self.captures, *sink));
     }
 
@@ -156,17 +156,37 @@ fn emit_work(work: &GpuWork, captures: &mut Captures<'_>, sink: &mut impl Sink) 
     sink.event(Event::Work(work));
 }
 
-fn gpu_work(record: Record<'_>) -> Option<(Work, Operation)> {
+fn gpu_work(record: Record<'_>) -> Option<(u32, Work, Operation)> {
     match record {
-        Record::Kernel { work, name, grid, block, registers, static_shared_bytes, dynamic_shared_bytes } => {
+        Record::Kernel {
+            correlation,
+            work,
+            name,
+            grid,
+            block,
+            registers,
+            static_shared_bytes,
+            dynamic_shared_bytes,
+        } => {
             let shared_bytes = u64::from(static_shared_bytes) + u64::from(dynamic_shared_bytes);
-            Some((work, Operation::Kernel { name, grid, block, registers, shared_bytes }))
+            Some((correlation, work, Operation::Kernel { name, grid, block, registers, shared_bytes }))
         }
-        Record::Copy { work, bytes, direction, source, destination, source_device, destination_device } => {
+        Record::Copy {
+            correlation,
+            work,
+            bytes,
+            direction,
+            source,
+            destination,
+            source_device,
+            destination_device,
+        } => {
             let peers = (direction == Direction::PeerToPeer).then_some((source_device, destination_device));
-            Some((work, Operation::Copy { bytes, direction, source, destination, peers }))
+            Some((correlation, work, Operation::Copy { bytes, direction, source, destination, peers }))
         }
-        Record::Memset { work, bytes, memory } => Some((work, Operation::Memset { bytes, memory })),
+        Record::Memset { correlation, work, bytes, memory } => {
+            Some((correlation, work, Operation::Memset { bytes, memory }))
+        }
         _ => None,
     }
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use gpuprof_format::Malformed;
 use gpuprof_format::block::{Run, Times};
 use gpuprof_format::loss::{Loss, Losses};
-use gpuprof_format::record::{Record, ThreadId};
+use gpuprof_format::record::{RawRecord, Record, ThreadId};
 
 use super::ring::Drained;
 use super::segment::{Piece, SegmentReader};
@@ -39,6 +39,7 @@ struct Waiting {
     time: u64,
     payload: Rc<Vec<u8>>,
     thread: ThreadId,
+    correlation: u32,
     fields_start: u32,
     fields_len: u16,
     kind: u8,
@@ -81,6 +82,7 @@ impl<V: FnMut(Item<'_>)> Merger<V> {
                 time: raw.time,
                 payload: payload.clone(),
                 thread: raw.thread,
+                correlation: raw.correlation,
                 fields_start: (run_end - run.records.len() - raw.fields.len()) as u32,
                 fields_len: raw.fields.len() as u16,
                 kind: raw.kind,
@@ -93,8 +95,11 @@ impl<V: FnMut(Item<'_>)> Merger<V> {
         // A stable sort merges runs that are already in order, as each thread's are.
         self.waiting.sort_by_key(|waiting| waiting.order);
         let due = self.waiting.partition_point(|waiting| waiting.order <= order);
-        for Waiting { time, payload, thread, fields_start, fields_len, kind, .. } in self.waiting.drain(..due) {
-            match Record::decode(kind, &payload[fields_start as usize..][..fields_len.into()]) {
+        for Waiting { time, payload, thread, correlation, fields_start, fields_len, kind, .. } in
+            self.waiting.drain(..due)
+        {
+            let fields = &payload[fields_start as usize..][..fields_len.into()];
+            match (RawRecord { time, thread, correlation, kind, fields }).decode() {
                 Ok(Some(record)) => (self.visit)(Item::Record { time, thread, record }),
                 Ok(None) => self.findings.losses.add(Loss::UnknownRecords, 1),
                 Err(Malformed) => self.findings.losses.add(Loss::DamagedBlocks, 1),

@@ -25,7 +25,7 @@ fn read_back(folder: &Path) -> (BTreeMap<ThreadId, Vec<i64>>, usize) {
         let mut payload = &payload[..];
         while let Some(mut run) = Run::take(&mut payload).unwrap() {
             while let Some(raw) = run.cursor.next(&mut run.records).unwrap() {
-                match Record::decode(raw.kind, raw.fields).unwrap().unwrap() {
+                match raw.decode().unwrap().unwrap() {
                     Record::Counter { value, .. } => {
                         assert_eq!(raw.time, value as u64);
                         values.entry(raw.thread).or_default().push(value);

@@ -19,14 +19,16 @@ const NO_THREAD: ThreadId = 0;
 /// Work that has ended can't have ended later than this from now, whatever the drift of the GPU's clock.
 const MAX_DRIFT_NS: u64 = 3_600_000_000_000;
 
-static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
+/// A callback takes one out, so that it holds no lock while it calls CUPTI.
+static IDLE_WRITERS: Mutex<Vec<Writer<'static>>> = Mutex::new(Vec::new());
 
 /// # Safety
 /// Only CUPTI may call this.
 pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *mut u8, _size: usize, valid: usize) {
     in_session(|session| {
         let Some(cupti) = super::tracer::cupti() else { return };
-        let mut batch = Batch { session, now: clock::now(), names: HashMap::default(), records: Vec::new() };
+        let writer = IDLE_WRITERS.lock().pop().unwrap_or_else(|| Writer::new(&session.ring));
+        let mut batch = Batch { session, writer, now: clock::now(), names: HashMap::default() };
         // SAFETY: these are the arguments of the running callback, and records' names are valid during it.
         unsafe {
             if valid > 0 && cupti.for_each_record(buffer, valid, |activity| batch.add(activity)).is_err() {
@@ -34,42 +36,35 @@ pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *m
             }
             session.ring.count(Loss::GpuRecordsDropped, cupti.take_dropped(context, stream));
         }
-        let mut writer = WRITER.lock();
-        let writer = writer.get_or_insert_with(|| Writer::new(&session.ring));
-        for (start, record) in batch.records {
-            if !writer.write(NO_THREAD, start, record) {
-                writer.count_drop();
-            }
-        }
+        IDLE_WRITERS.lock().push(batch.writer);
     });
     // SAFETY: CUPTI is done with it, and so are we.
     unsafe { buffers::take_back(buffer) };
 }
 
-/// One buffer's records, gathered first so that no lock is held across a call to CUPTI.
+/// Translates one buffer.
 struct Batch {
     session: &'static Session,
+    writer: Writer<'static>,
     now: u64,
     /// By address, which holds only within a buffer: CUPTI may reuse it once a module is unloaded.
     names: HashMap<*const c_char, NameId>,
-    records: Vec<(u64, Record<'static>)>,
 }
 
-/// The times and the [`Work`] of any of the activity structs.
+/// The times, the correlation id and the [`Work`] of any of the activity structs.
 macro_rules! work_of {
     ($activity:ident) => {{
-        let (correlation, graph) = ($activity.correlation, $activity.graph);
-        let (device, context, stream) = ($activity.device, $activity.context, $activity.stream);
+        let (device, context, stream, graph) = ($activity.device, $activity.context, $activity.stream, $activity.graph);
         let duration = $activity.end.wrapping_sub($activity.start);
-        ($activity.start, $activity.end, Work { duration, correlation, device, context, stream, graph })
+        ($activity.start, $activity.end, $activity.correlation, Work { duration, device, context, stream, graph })
     }};
 }
 
 impl Batch {
     /// # Safety
     /// A kernel's name is null or a C string.
-    unsafe fn add(&mut self, activity: Activity) {
-        let (start, end, work) = match &activity {
+    unsafe fn add(&mut self, activity: Activity<'_>) {
+        let (start, end, correlation, work) = match activity {
             Activity::Kernel(kernel) => work_of!(kernel),
             Activity::Memcpy(copy) => work_of!(copy),
             Activity::PeerMemcpy(copy) => work_of!(copy),
@@ -84,6 +79,7 @@ impl Batch {
         }
         let record = match activity {
             Activity::Kernel(kernel) => Record::Kernel {
+                correlation,
                 work,
                 // SAFETY: the caller's promise.
                 name: unsafe { self.name(kernel.name) },
@@ -94,6 +90,7 @@ impl Batch {
                 dynamic_shared_bytes: kernel.dynamic_shared_bytes,
             },
             Activity::Memcpy(copy) => Record::Copy {
+                correlation,
                 work,
                 bytes: copy.bytes,
                 direction: direction(copy.copy_kind),
@@ -103,6 +100,7 @@ impl Batch {
                 destination_device: 0,
             },
             Activity::PeerMemcpy(copy) => Record::Copy {
+                correlation,
                 work,
                 bytes: copy.bytes,
                 direction: Direction::PeerToPeer,
@@ -112,11 +110,13 @@ impl Batch {
                 destination_device: copy.destination_device,
             },
             Activity::Memset(memset) => {
-                Record::Memset { work, bytes: memset.bytes, memory: memory(memset.memory_kind) }
+                Record::Memset { correlation, work, bytes: memset.bytes, memory: memory(memset.memory_kind) }
             }
             Activity::Other => return,
         };
-        self.records.push((start, record));
+        if !self.writer.write(NO_THREAD, start, record) {
+            self.writer.count_drop();
+        }
     }
 
     /// # Safety
