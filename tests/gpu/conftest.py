@@ -17,6 +17,8 @@ REAL = {
     "jdk25": Target(RealCuda(), 25),
     "cupti12": Target(RealCuda("12.9"), 17),
 }
+JDK25 = pytest.param("jdk25", marks=pytest.mark.slow)
+CUPTI12 = pytest.param("cupti12", marks=pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -33,12 +35,12 @@ def targets(request):
         yield REAL
 
 
-@pytest.fixture(scope="module", params=["jdk17", "jdk25", "cupti12"])
+@pytest.fixture(scope="module", params=["jdk17", JDK25, CUPTI12])
 def target(request, targets):
     return targets[request.param]
 
 
-@pytest.fixture(scope="module", params=["jdk17", "jdk25"])
+@pytest.fixture(scope="module", params=["jdk17", JDK25])
 def each_jdk(request, targets):
     """For tests whose outcome does not depend on CUPTI's release."""
     return targets[request.param]

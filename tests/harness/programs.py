@@ -12,7 +12,12 @@ from harness.recording import Json, Recording
 
 LAUNCH_LOOP = NATIVE / "launch-loop"
 PROGRAMS_JAR = PROGRAMS / "programs.jar"
-BRIDGE_ARGS = (f"-Djava.library.path={NATIVE}", "--enable-native-access=ALL-UNNAMED")
+# JDK 11 does not know the last option, without which JDK 24 and later print a warning.
+BRIDGE_ARGS = (
+    f"-Djava.library.path={NATIVE}",
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    "--enable-native-access=ALL-UNNAMED",
+)
 
 MS = 1_000_000
 

@@ -19,7 +19,10 @@ ON_THE_FAKE = {
 }
 
 
-@pytest.fixture(scope="module", params=[*STORED, *ON_THE_FAKE])
+@pytest.fixture(
+    scope="module",
+    params=[*STORED, *(pytest.param(name, marks=pytest.mark.slow) for name in ON_THE_FAKE)],
+)
 def recording(request, module_jvm):
     if request.param in STORED:
         return Recording(ROOT / "examples/recordings" / request.param)

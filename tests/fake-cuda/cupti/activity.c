@@ -8,7 +8,7 @@
 
 #include "fake_cupti.h"
 
-enum { WORKER_PERIOD_US = 100000, SMALLEST_RECORD = 64 };
+enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64 };
 
 typedef struct {
   Work work;
@@ -36,6 +36,7 @@ static _Atomic CUpti_BuffersCallbackRequestFunc request_buffer;
 static _Atomic CUpti_BuffersCallbackCompleteFunc complete_buffer;
 static _Atomic bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static _Atomic size_t dropped;
+static _Atomic uint32_t flush_period_ms;
 static CUpti_TimestampCallbackFunc tool_clock;
 static bool expects_zeroed_buffers;
 static int64_t clock_offset;
@@ -126,9 +127,13 @@ static void deliver(Selection selection) {
 }
 
 static void *deliver_full_buffers(void *unused) {
-  for (;;) {
-    usleep(WORKER_PERIOD_US);
-    deliver(FULL_AND_COMPLETE);
+  for (uint64_t waited_ms = 0;; waited_ms += WORKER_TICK_MS) {
+    uint32_t period_ms = flush_period_ms;
+    if (waited_ms >= (period_ms ? period_ms : DEFAULT_PERIOD_MS)) {
+      deliver(FULL_AND_COMPLETE);
+      waited_ms = 0;
+    }
+    usleep(WORKER_TICK_MS * 1000);
   }
   return unused;
 }
@@ -194,6 +199,11 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   if (kind >= CUPTI_ACTIVITY_KIND_COUNT) return CUPTI_ERROR_INVALID_KIND;
   enabled[kind] = false;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
+  flush_period_ms = milliseconds;
   return CUPTI_SUCCESS;
 }
 
