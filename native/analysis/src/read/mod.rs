@@ -9,7 +9,7 @@ mod segment;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gpuprof_format::loss::Losses;
+use gpuprof_format::loss::{Loss, Losses};
 use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
 use serde::Serialize;
 
@@ -56,7 +56,7 @@ pub struct Recording {
     pub folder: PathBuf,
     pub state: State,
     pub journal: Journal,
-    /// What the recorder counted.
+    /// What the recorder counted, and the damage below.
     pub losses: Losses,
     /// What is wrong with the files, found so far, as whole sentences.
     pub damage: Vec<String>,
@@ -93,6 +93,7 @@ impl Recording {
                 .damage
                 .push(format!("the segments hold {found} of {expected} bytes; copy the whole folder again"));
         }
+        recording.losses.add(Loss::DamagedBlocks, recording.damage.len() as u64);
         Ok(recording)
     }
 

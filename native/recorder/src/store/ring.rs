@@ -112,12 +112,16 @@ impl OwnedChunk<'_> {
         CHUNK_BYTES - self.state.published()
     }
 
-    /// Publishes as many bytes as `fill` says that it wrote.
-    #[inline(always)]
-    pub fn append(&mut self, fill: impl FnOnce(&mut [u8]) -> usize) {
+    #[inline]
+    pub fn unpublished(&mut self) -> &mut [u8] {
         // SAFETY: the bytes past the published length are inside the chunk, and nobody else touches them.
-        let unpublished = unsafe { std::slice::from_raw_parts_mut(self.data.add(self.state.published()), self.room()) };
-        self.state = self.state.extended(fill(unpublished).min(self.room()));
+        unsafe { std::slice::from_raw_parts_mut(self.data.add(self.state.published()), self.room()) }
+    }
+
+    /// Makes the first `len` unpublished bytes visible to the drain and to readers.
+    #[inline]
+    pub fn publish(&mut self, len: usize) {
+        self.state = self.state.extended(len.min(self.room()));
         self.word.store(self.state.0, Release);
     }
 }

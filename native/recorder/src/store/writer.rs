@@ -38,7 +38,8 @@ impl<'r> Writer<'r> {
     #[inline(always)]
     fn append(&mut self, time: u64, record: Record<'_>) {
         if let Some(chunk) = &mut self.chunk {
-            chunk.append(|bytes| self.cursor.encode(time, record, bytes));
+            let len = self.cursor.encode(time, record, chunk.unpublished());
+            chunk.publish(len);
         }
     }
 

@@ -1,0 +1,106 @@
+use gpuprof_analysis::read::{Recording, State};
+use gpuprof_analysis::report::Report;
+use gpuprof_format::journal::{Entry, Header};
+use gpuprof_format::record::{Cursor, MAX_RECORD, Record};
+use gpuprof_format::ring::{ChunkState, Layout};
+use proptest::prelude::*;
+
+use crate::script::*;
+
+fn three_blocks() -> Script {
+    let mut script = Script::new();
+    for (index, name) in ["first", "second", "third"].into_iter().enumerate() {
+        let time = 100 * index as u64;
+        script.begin(time + 10, 0, name).launch(time + 20).end(time + 30, 0).kernel(time + 20, time + 40, 5);
+        script.sweep(time + 99);
+    }
+    script
+}
+
+fn names(report: &Report) -> Vec<&str> {
+    report.regions.iter().map(|region| region.name.as_str()).collect()
+}
+
+fn error_of(folder: &std::path::Path) -> String {
+    Recording::open(folder).err().unwrap().to_string()
+}
+
+#[test]
+fn a_damaged_block_is_named_and_the_rest_is_read() {
+    for byte in 0..three_blocks().blocks[1].len() {
+        let mut script = three_blocks();
+        script.blocks[1][byte] ^= 0x41;
+        let report = script.report();
+        assert_eq!((names(&report), losses(&report)), (vec!["first", "third"], vec![("damaged_blocks", 1)]));
+        assert!(report.notices[0].contains(&format!("segment-000001, from byte {}", script.blocks[0].len())));
+    }
+}
+
+#[test]
+fn a_copy_cut_short_anywhere_says_so() {
+    let mut script = three_blocks();
+    let folder = script.finish();
+    let whole = script.blocks.concat();
+    for len in 0..whole.len() {
+        std::fs::write(folder.path().join("segment-000001"), &whole[..len]).unwrap();
+        let report = report_of(folder.path());
+        assert!(report.notices[0].contains(&format!("{len} of {} bytes", whole.len())));
+        assert!(report.verdict.contains("incomplete"));
+        assert_eq!(names(&report).contains(&"first"), len >= script.blocks[0].len());
+    }
+}
+
+#[test]
+fn a_crashed_recording_has_what_was_still_in_the_ring_once() {
+    let mut script = Script::new();
+    let name = script.name("tick");
+    let mark = Record::Mark { name, origin: gpuprof_format::record::Origin::Java };
+    script.at(1, mark).sweep(2).blocks.push(b"GPRB torn".to_vec());
+    let folder = script.save();
+
+    let layout = Layout::with_capacity(0);
+    let mut ring = layout.header();
+    ring.resize(layout.file_bytes(), 0);
+    let (mut cursor, mut len) = (Cursor::default(), 0);
+    for (time, record) in [(1, Record::Switch { thread: 1 }), (1, mark), (5, mark)] {
+        len += cursor.encode(time, record, &mut ring[layout.chunk_offset(0) + len..][..MAX_RECORD]);
+    }
+    cursor.encode(9, mark, &mut ring[layout.chunk_offset(0) + len..]);
+    ring[Layout::state_offset(0)..][..8].copy_from_slice(&ChunkState::claimed(0).extended(len).0.to_le_bytes());
+    std::fs::write(folder.path().join("ring"), ring).unwrap();
+
+    let report = report_of(folder.path());
+    assert_eq!((report.recording.state, report.marks[0].count, losses(&report)), (State::Crashed, 2, vec![]));
+}
+
+#[test]
+fn what_cannot_be_read_gets_the_cause_and_the_fix() {
+    let mut script = Script::new();
+    script.journal[0] = Entry::Header(Header { format: 99, gpuprof: "7.0".into(), ..Header::default() });
+    let folder = script.save();
+    assert!(error_of(folder.path()).contains("use gpuprof 7.0 or later"));
+    std::fs::write(folder.path().join("journal"), "hello\n").unwrap();
+    assert!(error_of(folder.path()).contains("damaged"));
+    assert!(error_of(&folder.path().join("missing")).contains("there is no recording"));
+}
+
+fn any_record() -> impl Strategy<Value = Vec<u8>> {
+    let kind = prop_oneof![1u8..7, 10u8..16, 20u8..26, Just(30), Just(64), 128u8..132];
+    let huge = [vec![0xff; 9], vec![1]].concat();
+    let field = prop_oneof![8 => (0u8..4).prop_map(|small| vec![small]), 1 => Just(huge)];
+    (kind, prop::collection::vec(field, 1..18)).prop_map(|(kind, fields)| {
+        let body = fields.concat();
+        [vec![kind, body.len() as u8], body].concat()
+    })
+}
+
+proptest! {
+    #[test]
+    fn records_that_make_no_sense_give_a_report_and_valid_json(records in prop::collection::vec(any_record(), 0..60)) {
+        let folder = Script::new().raw(&records.concat()).finish();
+        let report = report_of(folder.path());
+        let text = report.to_text(10);
+        prop_assert!(!text.contains("NaN") && !text.contains("inf%"));
+        prop_assert!(!trace_of(folder.path()).is_empty());
+    }
+}

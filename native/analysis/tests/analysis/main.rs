@@ -1,0 +1,6 @@
+mod attribution;
+mod damage;
+mod gaps;
+mod script;
+mod text;
+mod trace;

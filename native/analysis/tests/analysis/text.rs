@@ -1,0 +1,22 @@
+use crate::script::*;
+
+#[test]
+fn any_name_arrives_unchanged_in_json_and_cannot_steer_the_terminal() {
+    let name = "\"\\\n\u{1b}[2J\u{202e}名前🙂\0</script>";
+    let folder = Script::new().begin(1, 0, name).launch(2).end(9, 0).named_kernel(name, 2, 10, 1).finish();
+
+    let report = report_of(folder.path());
+    assert_eq!((report.regions[0].name.as_str(), report.kernels[0].name.as_str()), (name, name));
+    assert_eq!(trace_of(folder.path()).iter().filter(|event| event["name"] == name).count(), 3);
+    assert_eq!(report.to_text(10).matches(r#""\\n\u{1b}[2J\u{202e}名前🙂\u{0}</script>"#).count(), 3);
+}
+
+#[test]
+fn only_mangled_kernel_names_are_demangled() {
+    let mut script = Script::new();
+    for (duration, name) in [(3, "_ZN2at6native4fillIfLi4EEEvPT_"), (2, "f"), (1, "_Zbroken")] {
+        script.named_kernel(name, 0, 10, duration);
+    }
+    let names: Vec<_> = script.report().kernels.into_iter().map(|kernel| kernel.name).collect();
+    assert_eq!(names, ["void at::native::fill<float, 4>(float*)", "f", "_Zbroken"]);
+}
