@@ -19,7 +19,7 @@ DEVICE := tests/native/device.c tests/native/device.h $(OUT)/kernels.cubin
 
 .DELETE_ON_ERROR:
 .PHONY: all
-all: $(addprefix $(OUT)/,libbridge.so launch-loop libnvtx_user.so libnvtx_listener.so libother_profiler.so)
+all: $(addprefix $(OUT)/,libbridge.so launch-loop libnvtx_user.so libnvtx_listener.so libother_profiler.so libkernel_floor.so)
 
 define fake
 all: $(OUT)/fake-$(1)/driver/libcuda.so.1 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1)
@@ -47,5 +47,5 @@ $(OUT)/launch-loop: tests/native/launch_loop.c $(DEVICE) | $(FAKE_DRIVER)
 $(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
 	$(LIBRARY) $(CUDA) $(JNI) -ldl
 
-$(OUT)/libother_profiler.so: tests/native/other_profiler.c | $(FAKE_CUPTI)
+$(OUT)/libother_profiler.so $(OUT)/libkernel_floor.so: $(OUT)/lib%.so: tests/native/%.c | $(FAKE_CUPTI)
 	$(LIBRARY) $(CUDA) $(FAKE_CUPTI)

@@ -24,7 +24,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import AGENT_JAR, ANNOTATIONS_JAR, Recording, jdk_home
-from harness.programs import BRIDGE_ARGS, LAUNCH_LOOP, PROGRAMS_JAR
+from harness.programs import BRIDGE_ARGS, KERNEL_FLOOR, LAUNCH_LOOP, PROGRAMS_JAR
 
 WARM_UP_ROUNDS = 3
 TURN_LIMIT_S = 60
@@ -97,20 +97,26 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=positive, default=60)
     parser.add_argument("--launches", type=positive, default=50_000, help="in each round")
     parser.add_argument("--jdk", type=int, choices=[17, 25], default=17)
-    parser.add_argument("--core", type=int, choices=cores, default=cores[-1], metavar="CORE")
+    parser.add_argument(
+        "--cores", type=int, nargs="+", choices=cores, default=cores[-1:], metavar="CORE"
+    )
     parser.add_argument("--no-pause", action="store_true", help="let processes run between turns")
     return parser.parse_args()
 
 
+def core_list(args: argparse.Namespace) -> str:
+    return ",".join(map(str, args.cores))
+
+
 @contextlib.contextmanager
 def start_variants(args: argparse.Namespace, folder: Path) -> Iterator[list[Variant]]:
-    """C, the two baselines, the agent with its defaults, and then the rest."""
+    """C, the two baselines, the floor, the agent with its defaults, and then the rest."""
     java = [jdk_home(args.jdk) / "bin/java", *BRIDGE_ARGS, f"-Djava.io.tmpdir={folder}"]
     program = ["-cp", f"{PROGRAMS_JAR}:{ANNOTATIONS_JAR}", "programs.LaunchLoop"]
     with contextlib.ExitStack() as cleanup:
 
         def start(name: str, command: list[object], out: Path | None = None) -> Variant:
-            pinned = list(map(str, ["taskset", "--cpu-list", args.core, *command]))
+            pinned = list(map(str, ["taskset", "--cpu-list", core_list(args), *command]))
             pipe = subprocess.PIPE
             process = subprocess.Popen(pinned, stdin=pipe, stdout=pipe, text=True)
             cleanup.enter_context(process)
@@ -119,6 +125,8 @@ def start_variants(args: argparse.Namespace, folder: Path) -> Iterator[list[Vari
 
         variants = [start("C", [LAUNCH_LOOP])]
         variants += [start(name, [*java, *program]) for name in ("Java A", "Java B")]
+        floor = ["env", f"CUDA_INJECTION64_PATH={KERNEL_FLOOR}", *java, *program]
+        variants.append(start("CUPTI alone", floor))
         for name, jar, options in [("agent", AGENT_JAR, ""), *args.variants]:
             out = folder / f"variant-{len(variants)}"
             flag = f"-javaagent:{jar}=out={out},export=off,summary=off,{options}".rstrip(",")
@@ -127,7 +135,7 @@ def start_variants(args: argparse.Namespace, folder: Path) -> Iterator[list[Vari
 
 
 def measure(variants: list[Variant], args: argparse.Namespace) -> None:
-    os.sched_setaffinity(0, os.sched_getaffinity(0) - {args.core} or {args.core})
+    os.sched_setaffinity(0, os.sched_getaffinity(0) - set(args.cores) or args.cores)
     for _ in range(WARM_UP_ROUNDS + args.rounds):
         for variant in random.sample(variants, len(variants)):
             variant.take_turn(args.launches, pause=not args.no_pause)
@@ -173,13 +181,16 @@ def judge(passed: bool, claim: str) -> bool:
 
 def main() -> int:
     args = parse_arguments()
-    print(f"{args.rounds} rounds of {args.launches:,} launches, JDK {args.jdk}, core {args.core}")
+    print(
+        f"{args.rounds} rounds of {args.launches:,} launches, JDK {args.jdk}, "
+        f"pinned to {core_list(args)}, {'not ' if args.no_pause else ''}paused between turns"
+    )
     with (
         tempfile.TemporaryDirectory(prefix="gpuprof-bench-") as folder,
         start_variants(args, Path(folder)) as variants,
     ):
         measure(variants, args)
-        c, first, second, agent, *others = variants
+        c, first, second, _floor, agent, *others = variants
         baseline = [(a + b) / 2 for a, b in zip(first.wall_ns, second.wall_ns, strict=True)]
         print_table(variants, baseline, args.launches)
 

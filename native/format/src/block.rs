@@ -26,7 +26,6 @@ pub const MAX_PAYLOAD: usize = 2 << 20;
 /// Far enough below [`MAX_PAYLOAD`] for one more run and for data that doesn't compress.
 const FULL_PAYLOAD: usize = 1 << 20;
 const CHECKED_FROM: usize = 8;
-const ZSTD_LEVEL: i32 = 1;
 
 /// What lets a reader put records in order without holding them all.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -76,15 +75,28 @@ impl<'a> Run<'a> {
     }
 }
 
+#[derive(Debug, Clone, Copy)]
+pub enum Packing {
+    Small,
+    /// Still a zstd frame, but next to no time goes into it.
+    Fast,
+}
+
 /// Gathers runs into blocks.
 pub struct BlockBuilder {
     payload: Vec<u8>,
+    block: Vec<u8>,
     compressor: zstd::bulk::Compressor<'static>,
 }
 
 impl BlockBuilder {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self { payload: Vec::new(), compressor: zstd::bulk::Compressor::new(ZSTD_LEVEL)? })
+    pub fn new(packing: Packing) -> io::Result<Self> {
+        let level = match packing {
+            Packing::Small => 1,
+            Packing::Fast => *zstd::compression_level_range().start(),
+        };
+        let block = vec![0; HEADER_BYTES + MAX_PAYLOAD];
+        Ok(Self { payload: Vec::new(), block, compressor: zstd::bulk::Compressor::new(level)? })
     }
 
     pub fn push(&mut self, run: Run<'_>) {
@@ -100,21 +112,15 @@ impl BlockBuilder {
     }
 
     /// Encodes the runs so far as a block, and starts the next.
-    pub fn seal(&mut self, times: Times) -> io::Result<Vec<u8>> {
-        let compressed = self.compressor.compress(&self.payload);
+    pub fn seal(&mut self, times: Times) -> io::Result<&[u8]> {
+        let len = self.compressor.compress_to_buffer(&self.payload, &mut self.block[HEADER_BYTES..]);
         self.payload.clear();
-        let compressed = compressed?;
-        let mut block = [
-            &MAGIC[..],
-            &[0; 4],
-            &(compressed.len() as u32).to_le_bytes(),
-            &times.watermark.to_le_bytes(),
-            &times.sealed.to_le_bytes(),
-            &compressed,
-        ]
-        .concat();
+        let len = len?;
+        let block = &mut self.block[..HEADER_BYTES + len];
+        let checked = [&(len as u32).to_le_bytes()[..], &times.watermark.to_le_bytes(), &times.sealed.to_le_bytes()];
+        block[CHECKED_FROM..HEADER_BYTES].copy_from_slice(&checked.concat());
         let checksum = crc32fast::hash(&block[CHECKED_FROM..]);
-        block[MAGIC.len()..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
+        block[..CHECKED_FROM].copy_from_slice([*MAGIC, checksum.to_le_bytes()].as_flattened());
         Ok(block)
     }
 }

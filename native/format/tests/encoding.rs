@@ -1,4 +1,4 @@
-use gpuprof_format::block::{self, BlockBuilder, Run, Times};
+use gpuprof_format::block::{self, BlockBuilder, Packing, Run, Times};
 use gpuprof_format::journal::Entry;
 use gpuprof_format::record::*;
 use proptest::prelude::*;
@@ -66,9 +66,9 @@ fn a_flipped_bit_anywhere_in_a_block_is_noticed() {
         records: &records,
     };
     let times = Times { watermark: 10, sealed: 11 };
-    let mut builder = BlockBuilder::new().unwrap();
+    let mut builder = BlockBuilder::new(Packing::Small).unwrap();
     builder.push(run);
-    let whole = builder.seal(times).unwrap();
+    let whole = builder.seal(times).unwrap().to_vec();
 
     assert_eq!(block::block_len(whole.first_chunk().unwrap()), Ok(whole.len()));
     let (read_times, payload) = block::decode(&whole).unwrap();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gpuprof_analysis::read::Recording;
 use gpuprof_analysis::report::{RegionRow, Report};
-use gpuprof_format::block::{BlockBuilder, Run, Times};
+use gpuprof_format::block::{BlockBuilder, Packing, Run, Times};
 use gpuprof_format::journal::{Entry, Header};
 use gpuprof_format::record::*;
 use tempfile::TempDir;
@@ -103,10 +103,10 @@ impl Script {
 
     /// Ends the block, with the promise that no later one has a host record before `watermark`.
     pub fn sweep(&mut self, watermark: u64) -> &mut Self {
-        let mut builder = BlockBuilder::new().unwrap();
+        let mut builder = BlockBuilder::new(Packing::Fast).unwrap();
         let generation = self.blocks.len() as u32;
         builder.push(Run { chunk: 0, generation, offset: 0, cursor: Cursor::default(), records: &self.records });
-        self.blocks.push(builder.seal(Times { watermark, sealed: self.latest.max(watermark) + 1 }).unwrap());
+        self.blocks.push(builder.seal(Times { watermark, sealed: self.latest.max(watermark) + 1 }).unwrap().to_vec());
         (self.records, self.cursor) = Default::default();
         self
     }

@@ -8,14 +8,18 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use gpuprof_format::block::{BlockBuilder, Run, Times};
+use gpuprof_format::block::{BlockBuilder, Packing, Run, Times};
 use gpuprof_format::record::Cursor;
+use gpuprof_format::ring::CHUNK_BYTES;
 
 use super::ring::{ChunkView, Ring};
 use super::segments::Segments;
 use crate::clock;
 
-const POLL: Duration = Duration::from_millis(10);
+/// Each wake-up costs the program when it shares a core with us, so we sleep for as long as the
+/// ring would last at this rate, which is that of a few threads doing nothing but regions.
+const BURST_BYTES_PER_MILLI: usize = 320 * 1024;
+const LONGEST_POLL_MILLIS: usize = 100;
 /// Small blocks compress badly, and what waits in the ring survives a crash anyway.
 const SWEEP_AT_LEAST_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_AFTER_CHUNKS: usize = 16;
@@ -41,7 +45,7 @@ pub struct Drain<'r> {
 impl<'r> Drain<'r> {
     pub fn new(ring: &'r Ring, segments: Segments) -> io::Result<Self> {
         let progress = vec![Progress::default(); ring.chunks()];
-        Ok(Self { ring, segments, builder: BlockBuilder::new()?, progress, watermark: 0 })
+        Ok(Self { ring, segments, builder: BlockBuilder::new(packing())?, progress, watermark: 0 })
     }
 
     pub fn sweep(&mut self) -> io::Result<()> {
@@ -66,7 +70,7 @@ impl<'r> Drain<'r> {
 
     fn write_block(&mut self, views: Vec<ChunkView<'r>>, watermark: u64) -> io::Result<()> {
         if !self.builder.is_empty() {
-            self.segments.append(&self.builder.seal(Times { watermark, sealed: clock::now() })?)?;
+            self.segments.append(self.builder.seal(Times { watermark, sealed: clock::now() })?)?;
         }
         for view in views {
             let progress = &mut self.progress[view.index];
@@ -83,21 +87,29 @@ impl<'r> Drain<'r> {
     }
 
     fn run(mut self, finish: &Receiver<Sender<Option<u64>>>, tell_user: impl FnOnce(String)) {
-        let busy = SWEEP_AFTER_CHUNKS.min(self.ring.chunks() / 4) as u32;
+        let busy = SWEEP_AFTER_CHUNKS.min(self.ring.chunks() / 4);
+        let poll_millis = (self.ring.chunks() * CHUNK_BYTES / BURST_BYTES_PER_MILLI).clamp(2, LONGEST_POLL_MILLIS);
+        let poll = Duration::from_millis(poll_millis as u64);
         let mut tell_user = Some(tell_user);
-        let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, POLL);
+        let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
         loop {
             let reply = match finish.recv_timeout(wait) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 request => request.ok(),
             };
             let claims = self.ring.claims();
-            if reply.is_none() && claims.wrapping_sub(claims_then) < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY {
+            let claimed = claims.wrapping_sub(claims_then) as usize;
+            wait = poll;
+            if reply.is_none() && claimed < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY {
                 continue;
             }
             (swept_at, claims_then) = (Instant::now(), claims);
             let result = self.sweep();
-            wait = if result.is_ok() { POLL } else { RETRY_AFTER };
+            if result.is_err() {
+                wait = RETRY_AFTER;
+            } else if claimed > self.ring.chunks() / 16 {
+                wait = poll / 4;
+            }
             if let Err(error) = &result
                 && let Some(tell_user) = tell_user.take()
             {
@@ -108,6 +120,15 @@ impl<'r> Drain<'r> {
                 return;
             }
         }
+    }
+}
+
+/// Compressing is free on a spare processor. With only one, its time would be taken from the program.
+fn packing() -> Packing {
+    if std::thread::available_parallelism().is_ok_and(|count| count.get() == 1) {
+        Packing::Fast
+    } else {
+        Packing::Small
     }
 }
 
