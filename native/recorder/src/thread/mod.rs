@@ -9,7 +9,7 @@ use std::ffi::CStr;
 
 use gpuprof_format::record::{Record, ThreadId};
 
-use crate::clock;
+use crate::clock::{self, QuickClock};
 use crate::guard::in_session;
 use crate::session::Session;
 use crate::sources::nvtx::Mirror;
@@ -76,6 +76,7 @@ pub struct Thread {
     pub session: &'static Session,
     writer: Writer<'static>,
     last_stamp: u64,
+    quick_clock: QuickClock,
     strand: Strand,
     mount: virtual_threads::Mount,
 }
@@ -86,13 +87,20 @@ impl Thread {
         // SAFETY: no pointers. glibc has a wrapper for this only since 2.30.
         let id = unsafe { libc::syscall(libc::SYS_gettid) } as ThreadId;
         let strand = Strand::new(id, String::new());
-        Self { session, writer: Writer::new(&session.ring), last_stamp: 0, strand, mount: Default::default() }
+        Self {
+            session,
+            writer: Writer::new(&session.ring),
+            last_stamp: 0,
+            quick_clock: QuickClock::default(),
+            strand,
+            mount: Default::default(),
+        }
     }
 
     /// Strictly rising, so that sorting by time keeps a thread's order even on a coarse clock.
     #[inline(always)]
-    fn stamp(&mut self) -> u64 {
-        self.last_stamp = clock::now().max(self.last_stamp + 1);
+    fn stamp(&mut self, time: u64) -> u64 {
+        self.last_stamp = time.max(self.last_stamp + 1);
         self.last_stamp
     }
 
@@ -101,12 +109,24 @@ impl Thread {
         self.record_timed(|_| record);
     }
 
+    /// For records that no other thread's depend on, so that a few nanoseconds of lag can't upset the order.
+    #[inline(always)]
+    pub fn record_quickly(&mut self, record: Record<'_>) {
+        self.write(QuickClock::now, |_| record);
+    }
+
     /// Writes the record that `make` builds for its time, if recording is on. Returns that time, or zero.
     #[inline(always)]
     pub fn record_timed<'a>(&mut self, make: impl FnOnce(u64) -> Record<'a>) -> u64 {
+        self.write(|_| clock::now(), make)
+    }
+
+    #[inline(always)]
+    fn write<'a>(&mut self, now: impl FnOnce(&mut QuickClock) -> u64, make: impl FnOnce(u64) -> Record<'a>) -> u64 {
         let Some(capture) = self.session.capture.current() else { return 0 };
         let synced = self.strand.synced_in == capture || self.sync(capture);
-        let time = self.stamp();
+        let time = now(&mut self.quick_clock);
+        let time = self.stamp(time);
         if !(synced && self.writer.write(self.strand.id, time, make(time))) {
             self.strand.synced_in = 0;
             self.writer.count_drop();
@@ -121,10 +141,10 @@ impl Thread {
         if self.strand.name.is_empty() {
             self.strand.name = system_thread_name();
         }
-        let time = self.stamp();
+        let time = self.stamp(clock::now());
         let synced = self.writer.write(self.strand.id, time, Record::Sync { name: &self.strand.name })
             && (0..self.strand.open.len()).all(|index| {
-                let time = self.stamp();
+                let time = self.stamp(clock::now());
                 self.writer.write(self.strand.id, time, self.strand.open[index].resume(time))
             });
         self.strand.synced_in = if synced { capture } else { 0 };

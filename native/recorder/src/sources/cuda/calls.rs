@@ -59,11 +59,11 @@ pub unsafe extern "C" fn on_call(_user: *mut c_void, domain: u32, id: u32, data:
                 function = thread.session.intern(name, Owner::Gpu);
                 NAME_IDS[id as usize].store(function, Ordering::Relaxed);
             }
-            thread.record(Record::CallBegin { function, kind, correlation: data.correlation });
+            thread.record_quickly(Record::CallBegin { function, kind, correlation: data.correlation });
         } else {
             // SAFETY: on the way out, this is null or points at the call's CUresult.
             let result = unsafe { data.return_value.as_ref() }.copied().unwrap_or(0);
-            thread.record(Record::CallEnd { result });
+            thread.record_quickly(Record::CallEnd { result });
         }
     });
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use crate::clock;
 use crate::guard::in_session;
 
 /// CUPTI's own timer returns full buffers only. This bounds the GPU work that a crash loses.
@@ -33,6 +34,7 @@ impl Worker {
 }
 
 fn work(queue: &Receiver<Job>, tick: impl Fn()) {
+    clock::calibrate();
     loop {
         match queue.recv_timeout(TICK) {
             Ok(job) => in_session(|_| job()),
