@@ -54,3 +54,10 @@ def test_sigkill_leaves_every_region_readable(jvm):
     assert calls(run) == {"work": 100, "open": 1}
     assert only(run, "open")["args"]["unfinished"] is True
     assert not (run.out / "trace.json.gz").exists()
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_the_programs_threads_do_not_run_on_during_the_export(jvm, jdk):
+    run = run_program(jvm, "Endings", "ticking", expect=8, jdk=jdk)
+    before, _, during = run.stderr.partition("Settings:")
+    assert "tick" in before and "Trace:" in during and "tick" not in during

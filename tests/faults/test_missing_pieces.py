@@ -124,3 +124,9 @@ def test_the_agent_does_not_start_cuda_in_a_program_that_uses_none(jvm):
 def test_a_program_that_opened_the_driver_before_the_agent_is_recorded(jvm):
     run = fake().run(jvm, "Launches", 3, launcher=["env", f"LD_PRELOAD={FakeCuda().driver}"])
     assert launched(run) == alternating(3)
+
+
+@pytest.mark.parametrize("quiet", ["summary=off", "export=off"])
+def test_the_cause_is_given_even_without_a_summary(jvm, quiet):
+    run = fake().run(jvm, "Launches", 3, options=f"cupti={NATIVE / 'missing'},{quiet}")
+    assert_regions_only(run, r"there is no libcupti at .*correct cupti=")

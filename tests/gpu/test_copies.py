@@ -55,3 +55,9 @@ def test_a_memset_has_exactly_its_bytes(run):
     assert (memset["args"]["bytes"], memset["args"]["region"]) == (2_000_000, "memset")
     assert run.report["memsets"]["bytes"] == 2_000_000
     assert run.region("memset")["memsets"] == 1
+
+
+def test_a_blocking_copy_counts_as_waiting(jvm, targets):
+    run = targets["jdk17"].run(jvm, "BlockingCopy")
+    [call] = run.report["calls"]
+    assert run.region("download")["wait_ns"] == call["host_ns"] > 0

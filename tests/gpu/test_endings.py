@@ -76,3 +76,15 @@ def test_a_killed_process_leaves_its_kernels_and_its_open_region(jvm, target):
     [queued] = run.slices("user_annotation", "queued")
     assert queued["args"]["unfinished"] is True
     assert not (run.out / "trace.json.gz").exists()
+
+
+def test_a_gpu_that_is_never_idle_still_delivers_its_kernels(jvm, target):
+    child = target.start(jvm, "Saturated", 20, 1000)
+    child.await_line("100")
+    child.send_signal(signal.SIGKILL)
+    run = child.wait(expect=-signal.SIGKILL)
+    ended, recorded = int(run.stdout.split()[-1]), run.report["gpu"]["kernels"]
+    print(f"{ended - recorded} kernels of 20 ms had ended but were not in the recording")
+    assert 0 < recorded <= ended + 1
+    assert recorded + run.lost["launches_without_kernel"] >= ended
+    assert "busy at least" in run.report["verdict"]

@@ -1,6 +1,8 @@
 // The native methods of programs.Driver: one driver call each, and an exception if it fails.
 #include <jni.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "device.h"
 
@@ -30,6 +32,12 @@ static void check(JNIEnv *env, CUresult result) {
 NATIVE(void, init) { check(env, cuInit(0)); }
 
 NATIVE(jlong, processCpuNanos) { return process_cpu_ns(); }
+
+NATIVE(void, forkChildThatExits) {
+  pid_t child = fork();
+  if (child == 0) exit(0);
+  waitpid(child, NULL, 0);
+}
 
 NATIVE(jlong, openDevice, jint ordinal) {
   Device *device = calloc(1, sizeof *device);

@@ -7,8 +7,9 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use gpuprof_analysis::chrome::{self, Exported};
 use gpuprof_analysis::read::Recording;
+use gpuprof_format::{JOURNAL_FILE, RING_FILE, segment_number};
 
-use crate::output_file::OutputFile;
+use crate::output_file::{Access, OutputFile};
 use crate::{Failure, progress, say};
 
 const BUFFER_BYTES: usize = 256 * 1024;
@@ -19,18 +20,30 @@ const TOO_MANY_FOR_A_BROWSER: u64 = 10_000_000;
 
 pub fn export(folder: &Path, output: &Path) -> Result<(), Failure> {
     let recording = Recording::open(folder)?;
-    let parent = std::path::absolute(output).ok().and_then(|path| path.parent()?.canonicalize().ok());
-    if parent.is_some() && parent == recording.folder.canonicalize().ok() {
+    if belongs_to_a_recording(output) {
         return Err(Failure::IntoRecording(output.into()));
     }
-    let exported = write_trace(&recording, output)?;
-    let warning = if exported.incomplete { "; some data was lost, and `gpuprof report` says what" } else { "" };
-    say(format_args!("wrote {} events to {}{warning}", exported.events, output.display()));
-    Ok(())
+    match write_trace(&recording, output, Access::Usual) {
+        Err(Failure::Write { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map(|exported| {
+            say(format_args!("wrote {} events to {}{}", exported.events, output.display(), loss_warning(&exported)));
+        }),
+    }
 }
 
-pub fn write_trace(recording: &Recording, path: &Path) -> Result<Exported, Failure> {
-    let exported = write_chrome(recording, path).map_err(|error| match error {
+fn belongs_to_a_recording(path: &Path) -> bool {
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ([JOURNAL_FILE, RING_FILE].contains(&&*name) || segment_number(&name).is_some())
+        && path.with_file_name(JOURNAL_FILE).exists()
+}
+
+pub fn loss_warning(exported: &Exported) -> &'static str {
+    if exported.incomplete { "; some data was lost, and the report says what" } else { "" }
+}
+
+pub fn write_trace(recording: &Recording, path: &Path, access: Access) -> Result<Exported, Failure> {
+    let exported = write_chrome(recording, path, access).map_err(|error| match error {
         chrome::Error::Read(error) => Failure::Read(error),
         chrome::Error::Write(cause) => Failure::Write { path: path.into(), cause },
     })?;
@@ -40,8 +53,8 @@ pub fn write_trace(recording: &Recording, path: &Path) -> Result<Exported, Failu
     Ok(exported)
 }
 
-fn write_chrome(recording: &Recording, path: &Path) -> Result<Exported, chrome::Error> {
-    let output = OutputFile::create(path)?;
+fn write_chrome(recording: &Recording, path: &Path, access: Access) -> Result<Exported, chrome::Error> {
+    let output = OutputFile::create(path, access)?;
     let mut progress = progress::show("writing the trace", recording.bytes());
     let mut export_to =
         |out: &mut dyn Write| chrome::export(recording, BufWriter::with_capacity(BUFFER_BYTES, out), &mut progress);
@@ -59,7 +72,7 @@ fn write_chrome(recording: &Recording, path: &Path) -> Result<Exported, chrome::
 
 pub fn write_text(text: &str, path: &Path) -> Result<(), Failure> {
     let write = || -> io::Result<()> {
-        let mut output = OutputFile::create(path)?;
+        let mut output = OutputFile::create(path, Access::OwnerOnly)?;
         output.file.write_all(text.as_bytes())?;
         output.commit()
     };

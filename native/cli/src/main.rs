@@ -82,7 +82,7 @@ enum Failure {
         "can't write {path:?}: {cause}; the recording is unharmed, so make room or choose another place and try again"
     )]
     Write { path: PathBuf, cause: io::Error },
-    #[error("{0:?} is inside the recording, and writing it could destroy that; choose another place")]
+    #[error("{0:?} is a part of a recording, which writing it would destroy; choose another name")]
     IntoRecording(PathBuf),
     #[error("GPU work can't be recorded here until the above is fixed; Java regions can")]
     Unhealthy,

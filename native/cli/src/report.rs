@@ -7,7 +7,8 @@ use gpuprof_analysis::report::Report;
 use gpuprof_format::text::printable;
 use gpuprof_format::{REPORT_FILE, TRACE_FILE};
 
-use crate::export::{write_text, write_trace};
+use crate::export::{loss_warning, write_text, write_trace};
+use crate::output_file::Access;
 use crate::{Failure, print, progress, say, tell};
 
 pub const ROWS: usize = 30;
@@ -40,9 +41,9 @@ pub fn finish(folder: &Path, quiet: bool) -> Result<(), Failure> {
         tell(&format!("\n{}\n", report.to_text(SUMMARY_ROWS)));
     }
     write_text(&report.to_text(ROWS), &report_path)?;
-    write_trace(&recording, &trace_path)?;
+    let exported = write_trace(&recording, &trace_path, Access::OwnerOnly)?;
     if quiet {
-        say(format_args!("the trace and the report are in {}", folder.display()));
+        say(format_args!("the trace and the report are in {}{}", folder.display(), loss_warning(&exported)));
     } else {
         let [trace, report] = [trace_path, report_path].map(|path| printable(&path.to_string_lossy()));
         tell(&format!("Trace:  {trace}  (open it at https://ui.perfetto.dev)\nReport: {report}\n"));

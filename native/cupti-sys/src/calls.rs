@@ -22,43 +22,21 @@ pub const LAUNCHES: Calls = &[
 
 pub const GRAPH_LAUNCHES: Calls = &[("cuGraphLaunch", 514), ("cuGraphLaunch_ptsz", 515)];
 
-pub const TRANSFERS: Calls = &[
-    ("cuMemsetD8Async", 216),
-    ("cuMemsetD16Async", 218),
-    ("cuMemsetD32Async", 220),
-    ("cuMemsetD2D8Async", 222),
-    ("cuMemsetD2D16Async", 224),
-    ("cuMemsetD2D32Async", 226),
-    ("cuMemsetD8_v2", 249),
-    ("cuMemsetD16_v2", 250),
-    ("cuMemsetD32_v2", 251),
-    ("cuMemsetD2D8_v2", 252),
-    ("cuMemsetD2D16_v2", 253),
-    ("cuMemsetD2D32_v2", 254),
+pub const BLOCKING_COPIES: Calls = &[
     ("cuMemcpyHtoD_v2", 276),
-    ("cuMemcpyHtoDAsync_v2", 277),
     ("cuMemcpyDtoH_v2", 278),
-    ("cuMemcpyDtoHAsync_v2", 279),
     ("cuMemcpyDtoD_v2", 280),
-    ("cuMemcpyDtoDAsync_v2", 281),
     ("cuMemcpyAtoH_v2", 282),
-    ("cuMemcpyAtoHAsync_v2", 283),
     ("cuMemcpyAtoD_v2", 284),
     ("cuMemcpyDtoA_v2", 285),
     ("cuMemcpyAtoA_v2", 286),
     ("cuMemcpy2D_v2", 287),
     ("cuMemcpy2DUnaligned_v2", 288),
-    ("cuMemcpy2DAsync_v2", 289),
     ("cuMemcpy3D_v2", 290),
-    ("cuMemcpy3DAsync_v2", 291),
     ("cuMemcpyHtoA_v2", 292),
-    ("cuMemcpyHtoAAsync_v2", 293),
     ("cuMemcpy", 305),
-    ("cuMemcpyAsync", 306),
     ("cuMemcpyPeer", 318),
-    ("cuMemcpyPeerAsync", 319),
     ("cuMemcpy3DPeer", 320),
-    ("cuMemcpy3DPeerAsync", 321),
     ("cuMemcpyHtoD_v2_ptds", 397),
     ("cuMemcpyDtoH_v2_ptds", 398),
     ("cuMemcpyDtoD_v2_ptds", 399),
@@ -73,6 +51,31 @@ pub const TRANSFERS: Calls = &[
     ("cuMemcpy_ptds", 408),
     ("cuMemcpyPeer_ptds", 409),
     ("cuMemcpy3DPeer_ptds", 410),
+];
+
+pub const TRANSFERS: Calls = &[
+    ("cuMemsetD8Async", 216),
+    ("cuMemsetD16Async", 218),
+    ("cuMemsetD32Async", 220),
+    ("cuMemsetD2D8Async", 222),
+    ("cuMemsetD2D16Async", 224),
+    ("cuMemsetD2D32Async", 226),
+    ("cuMemsetD8_v2", 249),
+    ("cuMemsetD16_v2", 250),
+    ("cuMemsetD32_v2", 251),
+    ("cuMemsetD2D8_v2", 252),
+    ("cuMemsetD2D16_v2", 253),
+    ("cuMemsetD2D32_v2", 254),
+    ("cuMemcpyHtoDAsync_v2", 277),
+    ("cuMemcpyDtoHAsync_v2", 279),
+    ("cuMemcpyDtoDAsync_v2", 281),
+    ("cuMemcpyAtoHAsync_v2", 283),
+    ("cuMemcpy2DAsync_v2", 289),
+    ("cuMemcpy3DAsync_v2", 291),
+    ("cuMemcpyHtoAAsync_v2", 293),
+    ("cuMemcpyAsync", 306),
+    ("cuMemcpyPeerAsync", 319),
+    ("cuMemcpy3DPeerAsync", 321),
     ("cuMemsetD8_v2_ptds", 411),
     ("cuMemsetD16_v2_ptds", 412),
     ("cuMemsetD32_v2_ptds", 413),
@@ -131,4 +134,5 @@ pub const CAPTURE_BEGINS: Calls = &[
 
 pub const CAPTURE_ENDS: Calls = &[("cuStreamEndCapture", 497), ("cuStreamEndCapture_ptsz", 498)];
 
-pub const ALL: &[Calls] = &[LAUNCHES, GRAPH_LAUNCHES, TRANSFERS, WAITS, STREAM_WAITS, CAPTURE_BEGINS, CAPTURE_ENDS];
+pub const ALL: &[Calls] =
+    &[LAUNCHES, GRAPH_LAUNCHES, BLOCKING_COPIES, TRANSFERS, WAITS, STREAM_WAITS, CAPTURE_BEGINS, CAPTURE_ENDS];

@@ -12,4 +12,4 @@ pub mod locate;
 
 pub use cupti::{Activity, Cupti, CuptiError, SetupError};
 pub use driver::{DeviceProperties, Driver, DriverError, NO_DRIVER};
-pub use loader::libraries_loaded_so_far;
+pub use loader::{libraries_loaded_so_far, loaded_libraries};

@@ -36,8 +36,8 @@ pub enum Entry {
     /// The process closed the recording. The counters are by [`crate::loss::Loss::key`].
     Finished {
         losses: BTreeMap<String, u64>,
-        /// The segments hold at least this much, which shows up a copy that was cut short.
-        segment_bytes: u64,
+        /// What the segments hold, which shows up a copy that was cut short. Null if the ring has the rest.
+        segment_bytes: Option<u64>,
     },
 }
 

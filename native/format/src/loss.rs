@@ -42,7 +42,7 @@ macro_rules! losses {
 
 losses! {
     // Counted while recording.
-    RingFull, "ring_full", Lost, "records dropped because the buffer was full; raise buffer=, or see the notices";
+    RingFull, "ring_full", Lost, "records dropped because the buffer was full; a notice gives the cause, or else raise buffer=";
     TooDeep, "too_deep", Lost, "regions left out because 1,024 were open on their thread";
     NamesRefused, "names_refused", Lost, "uses of a name that the table had no room for; keep run-time values out of names";
     NamesCut, "names_cut", Repaired, "names or text arguments cut to their limit";
@@ -53,6 +53,7 @@ losses! {
     GpuRecordsInvalid, "gpu_records_invalid", Lost, "GPU records left out because their times are impossible";
     GpuRecordsUnknown, "gpu_records_unknown", Note, "GPU records of a kind that gpuprof did not ask for";
     RecorderFaults, "recorder_faults", Lost, "events lost to a fault in gpuprof; please report it";
+    JournalFull, "journal_full", Lost, "names, starts or stops that could not be written; make room on the disk";
     // Counted while reading.
     DamagedBlocks, "damaged_blocks", Lost, "damaged stretches of the recording that were skipped";
     UnknownRecords, "unknown_records", Lost, "records from a newer gpuprof; upgrade to read them";

@@ -58,6 +58,18 @@ coded_enum! {
         /// Launches from here to `EndCapture` may go into a graph, and not to the GPU.
         BeginCapture = 5,
         EndCapture = 6,
+        /// A copy that keeps the thread until the work before it, or the copy itself, is done.
+        BlockingCopy = 7,
+    }
+}
+
+impl CallKind {
+    pub fn queues_work(self) -> bool {
+        matches!(self, Self::Launch | Self::GraphLaunch | Self::Transfer | Self::BlockingCopy)
+    }
+
+    pub fn waits(self) -> bool {
+        matches!(self, Self::Wait | Self::BlockingCopy)
     }
 }
 

@@ -115,7 +115,8 @@ fn find(normal: &str) -> Option<&'static Spec> {
 
 fn nearest(normal: &str) -> &'static str {
     let likeness = |spec: &&Spec| strsim::jaro_winkler(normal, &normal_key(spec.key));
-    SPECS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("out", |spec| spec.key)
+    let most_alike = SPECS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    near_miss(normal).or(most_alike.map(|spec| spec.key)).unwrap_or_default()
 }
 
 /// The option that `normal` is one slip of the fingers away from.

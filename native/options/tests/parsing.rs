@@ -63,6 +63,8 @@ fn only_a_near_miss_in_the_environment_is_an_error() {
 fn a_mistake_gets_one_line_with_the_fix() {
     for (typed, expected) in [
         ("output=x", "unknown option \"output\"; the nearest is \"out\""),
+        ("otu=x", "the nearest is \"out\""),
+        ("gup=off", "the nearest is \"gpu\""),
         ("inclde=a.*", "the nearest is \"include\""),
         ("bu\nfer=1", "the nearest is \"buffer\""),
         ("start", "start=auto|manual"),

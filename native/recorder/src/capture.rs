@@ -34,7 +34,7 @@ impl Capture {
             return;
         }
         SOURCES.iter().for_each(|source| source.start(session));
-        session.journal.note(Entry::Start { time: clock::now() });
+        session.note(Entry::Start { time: clock::now() });
         self.changes.fetch_add(1, Ordering::SeqCst);
     }
 
@@ -45,7 +45,7 @@ impl Capture {
             return;
         }
         self.changes.fetch_add(1, Ordering::SeqCst);
-        session.journal.note(Entry::Stop { time: clock::now() });
+        session.note(Entry::Stop { time: clock::now() });
         SOURCES.iter().for_each(|source| source.stop(session));
     }
 

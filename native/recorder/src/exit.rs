@@ -13,32 +13,39 @@ use crate::session::Session;
 
 const CHILD_POLL: Duration = Duration::from_millis(5);
 
-/// Runs when the JVM dies, and from `atexit` for native code that calls `exit` itself.
-pub extern "C" fn finish() {
-    static FINISHED: Once = Once::new();
+/// For the JVM's death, so that nothing is lost however the process goes on to end.
+pub fn close_recording() {
+    static CLOSED: Once = Once::new();
     in_session(|session| {
-        // A forked child inherits `atexit` handlers, but the recording is its parent's.
-        if session.journal.is_ours() {
-            FINISHED.call_once(|| close_and_export(session));
-        }
+        CLOSED.call_once(|| {
+            session.capture.close(session);
+            session.close();
+        });
     });
 }
 
-/// Handlers run newest first, so call this again after a vendor library has registered its own teardown.
-pub fn finish_at_native_exit() {
-    // SAFETY: this library is never unloaded while it has a session.
-    unsafe { libc::atexit(finish) };
+/// The export waits for `exit`, by when the JVM has stopped its threads: at its death they are still
+/// running, and would go on with the program's work after its shutdown hooks.
+extern "C" fn at_exit() {
+    static EXPORTED: Once = Once::new();
+    close_recording();
+    in_session(|session| EXPORTED.call_once(|| export_and_tell(session)));
 }
 
-fn close_and_export(session: &'static Session) {
-    session.capture.close(session);
-    session.close();
+/// Handlers run newest first, so call this again after a vendor library has registered its own teardown.
+pub fn finish_at_exit() {
+    // SAFETY: this library is never unloaded while it has a session.
+    unsafe { libc::atexit(at_exit) };
+}
 
+fn export_and_tell(session: &Session) {
     let folder = session.folder.display();
     let words = [&session.installation.command, &session.folder].map(|path| shell_word(&path.to_string_lossy()));
     let later = format!("{} finish {}", words[0], words[1]);
     if !session.capture.ever_started() {
         say("nothing was recorded: start=manual is set, and the program never called GpuProf.start()");
+    } else if !session.recording.is_still_at_its_path() {
+        say(format_args!("no trace was written: {folder} was moved or deleted during the run; choose a safer out="));
     } else if !session.options.export {
         say(format_args!("the recording is in {folder}; for the trace and the report, run: {later}"));
     } else {

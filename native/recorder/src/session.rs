@@ -1,8 +1,9 @@
 //! The one recording of this process.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use gpuprof_format::journal::{Entry, Header};
@@ -15,13 +16,20 @@ use gpuprof_options::Options;
 use crate::capture::Capture;
 use crate::clock;
 use crate::console::say;
-use crate::store::{DrainThread, Journal, Names, Owner, Refusal, Ring, Segments, output_folder};
+use crate::store::output_folder::{self, Unwritable};
+use crate::store::{DrainThread, Folder, Journal, Names, Owner, Refusal, Ring, Segments};
 
-static SESSION: OnceLock<Session> = OnceLock::new();
+static CURRENT: AtomicPtr<Session> = AtomicPtr::new(null_mut());
 
+/// `None` without the agent, and in a forked child, which shares the ring but must not touch it.
 #[inline]
 pub fn current() -> Option<&'static Session> {
-    SESSION.get()
+    // SAFETY: it is null, or a session that is never freed.
+    unsafe { CURRENT.load(Ordering::Acquire).as_ref() }
+}
+
+extern "C" fn forget_in_child() {
+    CURRENT.store(null_mut(), Ordering::Relaxed);
 }
 
 /// What the Java half of the agent tells us.
@@ -36,8 +44,9 @@ pub struct Session {
     pub installation: Installation,
     /// Absolute, since native code may change the working directory.
     pub folder: PathBuf,
+    pub recording: Folder,
     pub ring: Ring,
-    pub journal: Journal,
+    journal: Journal,
     pub names: Names,
     pub capture: Capture,
     drain: DrainThread,
@@ -45,9 +54,19 @@ pub struct Session {
 
 impl Session {
     /// Creates the recording. Leaves nothing behind if that fails.
-    pub fn open(options: Options, installation: Installation) -> io::Result<&'static Self> {
+    pub fn open(options: Options, installation: Installation) -> Result<&'static Self, Unwritable> {
         let folder = output_folder::claim(&options.out)?;
-        let recording = folder.join(RECORDING_FOLDER);
+        let session = Self::create_in(&folder, options, installation).map_err(|cause| {
+            output_folder::abandon(&folder);
+            Unwritable { folder, cause }
+        })?;
+        // SAFETY: the handler only stores to an atomic.
+        unsafe { libc::pthread_atfork(None, None, Some(forget_in_child)) };
+        CURRENT.store(std::ptr::from_ref(session).cast_mut(), Ordering::Release);
+        Ok(session)
+    }
+
+    fn create_in(folder: &Path, options: Options, installation: Installation) -> io::Result<&'static Self> {
         let header = Header {
             format: gpuprof_format::VERSION,
             gpuprof: env!("CARGO_PKG_VERSION").into(),
@@ -57,24 +76,27 @@ impl Session {
             unix_ns: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
             settings: options.settings.clone(),
         };
-        let create_files = || -> io::Result<_> {
-            let ring = Ring::create(&recording.join(RING_FILE), Layout::with_capacity(options.buffer_bytes))?;
-            Ok((ring, Journal::create(&recording.join(JOURNAL_FILE), header)?))
-        };
-        let (ring, journal) = create_files().inspect_err(|_| output_folder::abandon(&folder))?;
-        let segments = Segments::new(recording, options.disk_bytes);
-        let session = SESSION.get_or_init(|| Self {
+        let recording = Folder::open(&folder.join(RECORDING_FOLDER))?;
+        let session = &*Box::leak(Box::new(Self {
+            ring: Ring::create(recording.create(RING_FILE)?, Layout::with_capacity(options.buffer_bytes))?,
+            journal: Journal::create(recording.create(JOURNAL_FILE)?, header)?,
+            recording,
             options,
             installation,
-            folder,
-            ring,
-            journal,
+            folder: folder.into(),
             names: Names::default(),
             capture: Capture::default(),
             drain: DrainThread::default(),
-        });
+        }));
+        let segments = Segments::new(&session.recording, session.options.disk_bytes);
         session.drain.start(&session.ring, segments, |problem| session.notice(problem))?;
         Ok(session)
+    }
+
+    pub fn note(&self, entry: Entry) {
+        if self.journal.append(&entry).is_err() {
+            self.count(Loss::JournalFull);
+        }
     }
 
     pub fn count(&self, loss: Loss) {
@@ -84,7 +106,7 @@ impl Session {
     /// Tells the user now, and again in the report.
     pub fn notice(&self, text: String) {
         say(&text);
-        self.journal.note(Entry::Notice(text));
+        self.note(Entry::Notice(text));
     }
 
     pub fn intern(&self, text: &str, owner: Owner) -> NameId {
@@ -93,10 +115,10 @@ impl Session {
             self.count(Loss::NamesCut);
         }
         self.names.intern(kept, owner, &self.journal).unwrap_or_else(|refusal| {
+            self.count(if matches!(refusal, Refusal::NotWritten) { Loss::JournalFull } else { Loss::NamesRefused });
             if let Refusal::JustFilled(warning) = refusal {
                 self.notice(warning);
             }
-            self.count(Loss::NamesRefused);
             NO_NAME
         })
     }
@@ -105,10 +127,10 @@ impl Session {
     pub fn close(&self) {
         let drained = self.drain.finish();
         let losses = self.ring.losses().non_zero().map(|(loss, count)| (loss.key().into(), count)).collect();
-        let finished = Entry::Finished { losses, segment_bytes: drained.unwrap_or(0) };
+        let finished = Entry::Finished { losses, segment_bytes: drained };
         if self.journal.append(&finished).is_ok() && drained.is_some() {
             // The mapping outlives the name, so threads that are still running can't fault.
-            let _ = std::fs::remove_file(self.folder.join(RECORDING_FOLDER).join(RING_FILE));
+            self.recording.remove(RING_FILE);
         }
     }
 }

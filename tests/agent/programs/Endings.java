@@ -1,6 +1,7 @@
 import dev.gpuprof.GpuRegion;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 
 /** Ends in the way that the argument names, with a region open. */
 public class Endings {
@@ -25,6 +26,11 @@ public class Endings {
       case "busy":
         startBusyThreads();
         System.exit(7);
+        break;
+      case "ticking":
+        new Thread(Endings::tick).start();
+        Thread.sleep(100);
+        Runtime.getRuntime().halt(8);
         break;
       case "hook":
         Runtime.getRuntime().addShutdownHook(new Thread(Endings::work));
@@ -51,6 +57,13 @@ public class Endings {
           .start();
     }
     Thread.sleep(20);
+  }
+
+  private static void tick() {
+    while (true) {
+      System.err.println("tick");
+      LockSupport.parkNanos(200_000);
+    }
   }
 
   @GpuRegion("spin")

@@ -90,6 +90,7 @@ pub fn export(recording: &Recording, out: impl Write, progress: &mut dyn FnMut(u
     let footer = json!({ "gpuprof": {
         "version": journal.header.gpuprof,
         "state": recording.state,
+        "sources": journal.sources.values().collect::<Vec<_>>(),
         "losses": outcome.losses,
         "notices": outcome.notices,
         "settings": journal.header.settings,

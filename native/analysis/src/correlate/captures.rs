@@ -9,11 +9,18 @@ pub struct Captures<'a> {
     ends: Vec<u64>,
     /// The first capture that the host's records have not gone past.
     current: usize,
+    /// When records began to be dropped for good, or the end of the last GPU work if that is later.
+    pub blind_from: Option<u64>,
 }
 
 impl<'a> Captures<'a> {
     pub fn new(all: &'a [Capture]) -> Self {
-        Self { all, ends: all.iter().map(|capture| capture.stop.unwrap_or(capture.start)).collect(), current: 0 }
+        Self {
+            all,
+            ends: all.iter().map(|capture| capture.stop.unwrap_or(capture.start)).collect(),
+            current: 0,
+            blind_from: None,
+        }
     }
 
     /// Goes past the current capture if it stopped before `time`, and returns when it ended.
@@ -44,6 +51,7 @@ impl<'a> Captures<'a> {
     }
 
     pub fn stretch_over(&mut self, work: Interval) {
+        self.blind_from = self.blind_from.map(|time| time.max(work.end()));
         if let Some(index) = self.last_started_by(work.start) {
             self.ends[index] = self.ends[index].max(work.end());
         }
@@ -53,6 +61,7 @@ impl<'a> Captures<'a> {
     pub fn duration(&self) -> u64 {
         let mut counted_until = 0;
         let lengths = self.all.iter().zip(&self.ends).map(|(capture, &end)| {
+            let end = end.min(self.blind_from.unwrap_or(u64::MAX));
             let length = end.saturating_sub(capture.start.max(counted_until));
             counted_until = counted_until.max(end);
             length

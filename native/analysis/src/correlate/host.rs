@@ -94,7 +94,7 @@ impl Host {
             }
             Record::CallBegin { function, kind, correlation } => {
                 thread.begin_call(DriverCall { function, kind, correlation, start: time });
-                if matches!(kind, CallKind::Launch | CallKind::GraphLaunch | CallKind::Transfer) {
+                if kind.queues_work() {
                     let during_graph_capture = self.graph_captures_open > 0;
                     let launch = Launch { at, kind, regions: thread.regions(), during_graph_capture };
                     launches.add(correlation, launch, &mut output.losses);
@@ -114,9 +114,7 @@ impl Host {
             CallKind::BeginCapture if succeeded => self.graph_captures_open += 1,
             // Even a failed end closes a capture that an error had spoilt.
             CallKind::EndCapture => self.graph_captures_open = self.graph_captures_open.saturating_sub(1),
-            CallKind::Launch | CallKind::GraphLaunch | CallKind::Transfer if !succeeded => {
-                launches.failed(call.correlation)
-            }
+            kind if kind.queues_work() && !succeeded => launches.failed(call.correlation),
             _ => {}
         }
     }

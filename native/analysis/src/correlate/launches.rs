@@ -24,7 +24,7 @@ impl Launch {
     fn loss_if_unanswered(&self) -> Loss {
         match self.kind {
             _ if self.during_graph_capture => Loss::LaunchesCaptured,
-            CallKind::Transfer => Loss::TransfersWithoutRecord,
+            CallKind::Transfer | CallKind::BlockingCopy => Loss::TransfersWithoutRecord,
             _ => Loss::LaunchesWithoutKernel,
         }
     }

@@ -69,6 +69,7 @@ struct Correlator<'a, S> {
     launches: Launches,
     timeline: Timeline,
     settled: Settled,
+    disk_full: bool,
 }
 
 /// Gives `sink` every event of the recording. `progress` hears how many of its bytes are done.
@@ -81,6 +82,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
         launches: Launches::new(),
         timeline: Timeline::default(),
         settled,
+        disk_full: false,
     };
     let failed = Cell::new(false);
     let mut go_on = |bytes| {
@@ -97,7 +99,14 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
 
 impl<S: Sink> Correlator<'_, S> {
     fn item(&mut self, item: Item<'_>) {
-        let Item::Record { time, thread, record } = item else { return self.host.interrupt(&mut self.output) };
+        let (time, thread, record) = match item {
+            Item::Record { time, thread, record } => (time, thread, record),
+            Item::Break => return self.host.interrupt(&mut self.output),
+            Item::DiskFull => return self.disk_full = true,
+        };
+        if self.disk_full && matches!(record, Record::Gap {}) {
+            self.captures.blind_from.get_or_insert(time);
+        }
         if let Some((correlation, work, operation)) = gpu_work(record) {
             self.add_work(time, correlation, work, operation);
         } else {
@@ -128,7 +137,7 @@ impl<S: Sink> Correlator<'_, S> {
     }
 
     fn finish(self, mut notices: Vec<String>) -> Outcome {
-        let Self { mut output, mut captures, mut host, launches, mut timeline, settled } = self;
+        let Self { mut output, mut captures, mut host, launches, mut timeline, settled, .. } = self;
         timeline.finish(&mut output.losses, |work| emit_work(work, &mut captures, output.sink));
         host.end_capture(captures.current_end(), &mut output);
         launches.finish(&mut output.losses);
@@ -139,6 +148,9 @@ impl<S: Sink> Correlator<'_, S> {
             notices.push(format!(
                 "the GPU's clock was behind the host's, so work was moved later by up to {micros:.3} µs"
             ));
+        }
+        if captures.blind_from.is_some() {
+            notices.push("the figures cover only the time until the buffer was full; the program ran on".into());
         }
         let row = |(loss, count): (Loss, u64)| LossRow {
             key: loss.key(),

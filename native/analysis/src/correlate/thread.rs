@@ -183,7 +183,7 @@ impl Thread {
         let DriverCall { function, kind, correlation, start } = call;
         let slice =
             Slice { thread: self.id, time: Interval::between(start, end), whole: result.is_some(), nests: true };
-        if kind == CallKind::Wait && self.calls.iter().all(|outer| outer.kind != CallKind::Wait) {
+        if kind.waits() && !self.calls.iter().any(|outer| outer.kind.waits()) {
             self.waited_ns = self.waited_ns.saturating_add(slice.time.duration);
         }
         output.sink.event(Event::Call { function, kind, correlation, result: result.unwrap_or(0), slice });

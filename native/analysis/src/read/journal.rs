@@ -18,7 +18,7 @@ pub struct Capture {
 
 pub struct Finished {
     pub losses: Losses,
-    pub segment_bytes: u64,
+    pub segment_bytes: Option<u64>,
 }
 
 #[derive(Default)]
@@ -56,10 +56,14 @@ impl Journal {
         }
         if damaged_lines > 0 {
             damage.push(format!("{damaged_lines} lines of the journal are damaged, so names may be missing"));
-            // One of them may have been a start, without which its records would be thrown away.
-            journal.captures = vec![Capture { start: journal.header.monotonic_ns, stop: None }];
+            journal.distrust_captures();
         }
         Ok(journal)
+    }
+
+    /// For a journal that may lack a start, without which its records would be thrown away.
+    pub(super) fn distrust_captures(&mut self) {
+        self.captures = vec![Capture { start: self.header.monotonic_ns, stop: None }];
     }
 
     fn add(&mut self, entry: Entry) {

@@ -86,12 +86,16 @@ impl Recording {
             None => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
         };
         let mut recording = Self { folder, state, journal, losses, damage, segments, ring };
-        let expected = recording.journal.finished.as_ref().map_or(0, |finished| finished.segment_bytes);
+        let expected = recording.journal.finished.as_ref().and_then(|finished| finished.segment_bytes).unwrap_or(0);
         if recording.bytes() < expected && !recording.ring.in_use {
             let found = recording.bytes();
             recording
                 .damage
                 .push(format!("the segments hold {found} of {expected} bytes; copy the whole folder again"));
+        }
+        let cut_short = recording.journal.finished.is_none() && !recording.damage.is_empty();
+        if cut_short || recording.losses.get(Loss::JournalFull) > 0 {
+            recording.journal.distrust_captures();
         }
         recording.losses.add(Loss::DamagedBlocks, recording.damage.len() as u64);
         Ok(recording)

@@ -3,13 +3,14 @@
 //! Host records go by their time. GPU work goes by when its block was sealed, which is after its
 //! launch whatever the GPU's clock says. Records wait only until a watermark has passed them.
 
-use std::ops::ControlFlow;
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
 
 use gpuprof_format::Malformed;
 use gpuprof_format::block::{Run, Times};
 use gpuprof_format::loss::{Loss, Losses};
-use gpuprof_format::record::{RawRecord, Record, ThreadId};
+use gpuprof_format::record::{Cursor, Record, ThreadId};
 
 use super::ring::Drained;
 use super::segment::{Piece, SegmentReader};
@@ -25,6 +26,8 @@ pub enum Item<'a> {
     },
     /// Records of any thread may be missing here.
     Break,
+    /// The disk took no more from here on. The records that follow are those that the ring had room for.
+    DiskFull,
 }
 
 /// What reading found, beside the records.
@@ -34,21 +37,19 @@ pub struct Findings {
     pub damage: Vec<String>,
 }
 
+/// The rest of a run. Its records are in order already, as one thread wrote them.
 struct Waiting {
-    order: u64,
-    time: u64,
     payload: Rc<Vec<u8>>,
-    thread: ThreadId,
-    correlation: u32,
-    fields_start: u32,
-    fields_len: u16,
-    kind: u8,
+    rest: Range<usize>,
+    cursor: Cursor,
+    sealed: u64,
 }
 
 struct Merger<V> {
     visit: V,
-    waiting: Vec<Waiting>,
-    watermark: u64,
+    /// By the place of their next record in the order, and then by arrival.
+    waiting: BTreeMap<(u64, u64), Waiting>,
+    runs_seen: u64,
     drained: Drained,
     findings: Findings,
 }
@@ -57,58 +58,55 @@ impl<V: FnMut(Item<'_>)> Merger<V> {
     fn add(&mut self, times: Times, payload: Vec<u8>) -> Result<(), Malformed> {
         let payload = Rc::new(payload);
         let mut runs = &payload[..];
-        let mut result = Ok(());
         while let Some(run) = Run::take(&mut runs)? {
             self.drained.note(&run);
-            result = result.and(self.add_run(run, &payload, payload.len() - runs.len(), times.sealed));
+            self.runs_seen += 1;
+            let end = payload.len() - runs.len();
+            let rest = end - run.records.len()..end;
+            let waiting = Waiting { payload: payload.clone(), rest, cursor: run.cursor, sealed: times.sealed };
+            // Its first turn releases nothing, and finds its true place.
+            self.waiting.insert((0, self.runs_seen), waiting);
         }
-        if times.watermark > self.watermark {
-            self.watermark = times.watermark;
-            self.release_up_to(times.watermark - 1);
-        }
-        result
-    }
-
-    fn add_run(
-        &mut self,
-        mut run: Run<'_>,
-        payload: &Rc<Vec<u8>>,
-        run_end: usize,
-        sealed: u64,
-    ) -> Result<(), Malformed> {
-        while let Some(raw) = run.cursor.next(&mut run.records)? {
-            self.waiting.push(Waiting {
-                order: if raw.is_gpu_work() { sealed } else { raw.time },
-                time: raw.time,
-                payload: payload.clone(),
-                thread: raw.thread,
-                correlation: raw.correlation,
-                fields_start: (run_end - run.records.len() - raw.fields.len()) as u32,
-                fields_len: raw.fields.len() as u16,
-                kind: raw.kind,
-            });
-        }
+        self.release_before((times.watermark, 0));
         Ok(())
     }
 
-    fn release_up_to(&mut self, order: u64) {
-        // A stable sort merges runs that are already in order, as each thread's are.
-        self.waiting.sort_by_key(|waiting| waiting.order);
-        let due = self.waiting.partition_point(|waiting| waiting.order <= order);
-        for Waiting { time, payload, thread, correlation, fields_start, fields_len, kind, .. } in
-            self.waiting.drain(..due)
-        {
-            let fields = &payload[fields_start as usize..][..fields_len.into()];
-            match (RawRecord { time, thread, correlation, kind, fields }).decode() {
-                Ok(Some(record)) => (self.visit)(Item::Record { time, thread, record }),
-                Ok(None) => self.findings.losses.add(Loss::UnknownRecords, 1),
+    fn release_all(&mut self) {
+        self.release_before((u64::MAX, u64::MAX));
+    }
+
+    fn release_before(&mut self, limit: (u64, u64)) {
+        while let Some(first) = self.waiting.first_entry().filter(|first| *first.key() < limit) {
+            let ((_, arrival), mut run) = first.remove_entry();
+            let others = self.waiting.keys().next().map_or(limit, |&next| next.min(limit));
+            match self.release_run(&mut run, arrival, others) {
+                Ok(Some(order)) => drop(self.waiting.insert((order, arrival), run)),
+                Ok(None) => {}
                 Err(Malformed) => self.findings.losses.add(Loss::DamagedBlocks, 1),
             }
         }
     }
 
+    /// Returns the place in the order of the first record that has to wait, if any.
+    fn release_run(&mut self, run: &mut Waiting, arrival: u64, limit: (u64, u64)) -> Result<Option<u64>, Malformed> {
+        let (mut cursor, mut rest) = (run.cursor, &run.payload[run.rest.clone()]);
+        while let Some(raw) = cursor.next(&mut rest)? {
+            let order = if raw.is_gpu_work() { run.sealed } else { raw.time };
+            if (order, arrival) >= limit {
+                return Ok(Some(order));
+            }
+            (run.cursor, run.rest.start) = (cursor, run.rest.end - rest.len());
+            match raw.decode() {
+                Ok(Some(record)) => (self.visit)(Item::Record { time: raw.time, thread: raw.thread, record }),
+                Ok(None) => self.findings.losses.add(Loss::UnknownRecords, 1),
+                Err(Malformed) => self.findings.losses.add(Loss::DamagedBlocks, 1),
+            }
+        }
+        Ok(None)
+    }
+
     fn damaged(&mut self, place: String) {
-        self.release_up_to(u64::MAX);
+        self.release_all();
         (self.visit)(Item::Break);
         self.findings.losses.add(Loss::DamagedBlocks, 1);
         if self.findings.damage.len() < DAMAGE_LISTED {
@@ -125,7 +123,8 @@ impl Recording {
         visit: impl FnMut(Item<'_>),
     ) -> Result<Findings, Error> {
         let findings = Findings::default();
-        let mut merger = Merger { visit, waiting: Vec::new(), watermark: 0, drained: Drained::default(), findings };
+        let mut merger =
+            Merger { visit, waiting: BTreeMap::new(), runs_seen: 0, drained: Drained::default(), findings };
         let mut done = 0;
         for (index, segment) in self.segments.iter().enumerate() {
             let mut reader = SegmentReader::open(&segment.path, segment.len).map_err(unreadable(&segment.path))?;
@@ -148,11 +147,14 @@ impl Recording {
             }
             done += segment.len;
         }
+        if self.journal.finished.as_ref().is_some_and(|finished| finished.segment_bytes.is_none()) {
+            (merger.visit)(Item::DiskFull);
+        }
         let rest = self.ring.undrained(&merger.drained);
         merger
             .add(Times { watermark: 0, sealed: u64::MAX }, rest)
             .unwrap_or_else(|Malformed| merger.damaged("the ring".into()));
-        merger.release_up_to(u64::MAX);
+        merger.release_all();
         Ok(merger.findings)
     }
 }

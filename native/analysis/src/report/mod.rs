@@ -8,6 +8,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
+use gpuprof_format::loss::Severity;
 use serde::Serialize;
 
 use crate::correlate::{LossRow, correlate};
@@ -41,6 +42,10 @@ impl Report {
         let mut report = summary.into_report(recording, outcome);
         report.verdict = verdict::verdict(&report);
         Ok(report)
+    }
+
+    fn is_incomplete(&self) -> bool {
+        self.losses.iter().any(|loss| loss.severity == Severity::Lost)
     }
 }
 

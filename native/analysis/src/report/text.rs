@@ -49,7 +49,7 @@ impl Report {
 
     fn closing_lines(&self) -> String {
         let mut text = String::from("\nLosses");
-        text += if self.losses.iter().any(|loss| loss.severity == Severity::Lost) { "\n" } else { ": none\n" };
+        text += if self.is_incomplete() { "\n" } else { ": none\n" };
         for loss in &self.losses {
             let severity = match loss.severity {
                 Severity::Lost => "lost",

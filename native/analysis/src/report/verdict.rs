@@ -1,6 +1,6 @@
 //! The report's first lines: how busy the GPU was, and how far the figures can be trusted.
 
-use gpuprof_format::loss::Severity;
+use gpuprof_format::loss::Loss;
 
 use super::units::{counted, percent, time};
 use super::{Report, share};
@@ -14,7 +14,12 @@ pub fn verdict(report: &Report) -> String {
     } else if !gpu.recorded {
         lines.push(format!("No GPU work was recorded in {duration}: {}.", gpu.detail));
     } else if gpu.kernels + gpu.copies + gpu.memsets == 0 {
-        lines.push(format!("CUDA was in use, but no GPU work was seen in {duration}."));
+        let what = if work_is_missing(report) {
+            "none of its GPU work is in the recording of"
+        } else {
+            "it ran no GPU work in"
+        };
+        lines.push(format!("The program started CUDA, but {what} {duration}."));
     } else {
         lines.push(busy(report));
         lines.push(attribution(report));
@@ -35,15 +40,23 @@ pub fn verdict(report: &Report) -> String {
             lines.push("The program died without closing the recording; its last GPU work may be missing.".into())
         }
     }
-    if report.losses.iter().any(|loss| loss.severity == Severity::Lost) {
+    if report.is_incomplete() {
         lines.push("Some data was lost, so the figures are incomplete: see Losses.".into());
     }
     lines.join("\n")
 }
 
+fn work_is_missing(report: &Report) -> bool {
+    use Loss::*;
+    let hiding_work =
+        [RingFull, GpuRecordsDropped, GpuRecordsUnfinished, GpuRecordsInvalid, DamagedBlocks, LaunchesWithoutKernel];
+    report.losses.iter().any(|row| hiding_work.iter().any(|loss| loss.key() == row.key))
+}
+
 fn busy(report: &Report) -> String {
     let gpu = &report.gpu;
-    let mut line = format!("GPU busy {} of {}", percent(gpu.busy_share), time(report.recording.duration_ns));
+    let bound = if work_is_missing(report) { "at least " } else { "" };
+    let mut line = format!("GPU busy {bound}{} of {}", percent(gpu.busy_share), time(report.recording.duration_ns));
     // With pauses between the captures, that stretch would include time that was not recorded.
     if report.recording.captures == 1 {
         line += &format!(

@@ -74,6 +74,14 @@ fn a_crashed_recording_has_what_was_still_in_the_ring_once() {
 }
 
 #[test]
+fn a_journal_cut_short_before_its_start_still_gives_the_records() {
+    let mut script = three_blocks();
+    script.journal.truncate(1);
+    let report = report_of(script.save().path());
+    assert_eq!((report.regions.len(), report.gpu.kernels, report.recording.state), (3, 3, State::Crashed));
+}
+
+#[test]
 fn what_cannot_be_read_gets_the_cause_and_the_fix() {
     let mut script = Script::new();
     script.journal[0] = Entry::Header(Header { format: 99, gpuprof: "7.0".into(), ..Header::default() });

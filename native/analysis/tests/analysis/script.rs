@@ -14,8 +14,8 @@ pub const END: u64 = 1_000_000;
 pub struct Script {
     pub journal: Vec<Entry>,
     pub blocks: Vec<Vec<u8>>,
-    records: Vec<u8>,
-    cursor: Cursor,
+    /// Each record is a run of its own, so they may be given in any order.
+    runs: Vec<Vec<u8>>,
     latest: u64,
     thread: ThreadId,
 }
@@ -25,7 +25,7 @@ impl Script {
     pub fn new() -> Self {
         let header = Header { format: gpuprof_format::VERSION, pid: 4711, ..Header::default() };
         let journal = vec![Entry::Header(header), Entry::Start { time: 0 }];
-        Self { journal, blocks: Vec::new(), records: Vec::new(), cursor: Cursor::default(), latest: 0, thread: 1 }
+        Self { journal, blocks: Vec::new(), runs: Vec::new(), latest: 0, thread: 1 }
     }
 
     pub fn name(&mut self, wanted: &str) -> NameId {
@@ -42,17 +42,18 @@ impl Script {
     }
 
     pub fn at(&mut self, time: u64, record: Record) -> &mut Self {
+        let (mut cursor, mut run) = (Cursor::default(), Vec::new());
         for record in [Record::Switch { thread: self.thread }, record] {
             let mut room = [0; MAX_RECORD];
-            let len = self.cursor.encode(time, record, &mut room);
-            self.records.extend_from_slice(&room[..len]);
+            let len = cursor.encode(time, record, &mut room);
+            run.extend_from_slice(&room[..len]);
         }
         self.latest = self.latest.max(time);
-        self
+        self.raw(&run)
     }
 
     pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
-        self.records.extend_from_slice(bytes);
+        self.runs.push(bytes.into());
         self
     }
 
@@ -105,9 +106,10 @@ impl Script {
     pub fn sweep(&mut self, watermark: u64) -> &mut Self {
         let mut builder = BlockBuilder::new(Packing::Fast).unwrap();
         let generation = self.blocks.len() as u32;
-        builder.push(Run { chunk: 0, generation, offset: 0, cursor: Cursor::default(), records: &self.records });
+        for records in self.runs.drain(..) {
+            builder.push(Run { chunk: 0, generation, offset: 0, cursor: Cursor::default(), records: &records });
+        }
         self.blocks.push(builder.seal(Times { watermark, sealed: self.latest.max(watermark) + 1 }).unwrap().to_vec());
-        (self.records, self.cursor) = Default::default();
         self
     }
 
@@ -122,7 +124,7 @@ impl Script {
     /// Stops at [`END`] and closes the recording.
     pub fn finish(&mut self) -> TempDir {
         self.sweep(END);
-        let segment_bytes = self.blocks.concat().len() as u64;
+        let segment_bytes = Some(self.blocks.concat().len() as u64);
         self.journal.extend([Entry::Stop { time: END }, Entry::Finished { losses: Default::default(), segment_bytes }]);
         self.save()
     }

@@ -11,7 +11,7 @@ use crate::exit;
 use crate::guard::{self, in_session};
 use crate::session::{self, Installation, Session};
 use crate::sources::SOURCES;
-use crate::store::output_folder;
+use crate::store::output_folder::Unwritable;
 
 /// Well past the limit of the option parser, which refuses what is longer.
 const LONGEST_ARGUMENT: usize = 1 << 20;
@@ -67,18 +67,17 @@ fn configure(env: Env, arguments: &str, installation: Installation, hooks_class:
         say("the agent is given more than once, and only the first counts; look in JAVA_TOOL_OPTIONS too");
         return Outcome::StayOut;
     }
-    let out = options.out.clone();
     let session = match Session::open(options, installation) {
         Ok(session) => session,
-        Err(error) => {
-            let folder = output_folder::expand(&out);
-            say(format_args!("not recording: can't write to {folder}: {error}; choose another folder with out=DIR"));
+        Err(Unwritable { folder, cause }) => {
+            let folder = folder.display();
+            say(format_args!("not recording: can't write to {folder}: {cause}; choose another folder with out=DIR"));
             return Outcome::StayOut;
         }
     };
     SOURCES.iter().for_each(|source| source.prepare(session));
     events::subscribe(env, session);
-    exit::finish_at_native_exit();
+    exit::finish_at_exit();
     if !session.options.manual_start {
         session.capture.start(session);
     }

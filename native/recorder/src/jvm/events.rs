@@ -70,7 +70,7 @@ fn java_id(env: Env, thread: Object) -> Option<u64> {
 
 /// This also runs on `Runtime.halt`, and after the program's shutdown hooks, which are thus recorded.
 extern "C" fn on_death(_: Jvmti, _: Env, _: Object) {
-    exit::finish();
+    exit::close_recording();
 }
 
 extern "C" fn on_thread_start(_: Jvmti, env: Env, _: Object) {

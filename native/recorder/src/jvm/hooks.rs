@@ -172,7 +172,7 @@ extern "system" fn class_skipped(env: Env, _: Object, class: Object, reason: Obj
         let text = format!("{class} has no regions: {reason}");
         match session.ring.count(Loss::ClassesSkipped, 1) {
             ..=SKIPPED_CLASSES_PRINTED => session.notice(text),
-            count if count <= SKIPPED_CLASSES_LISTED => session.journal.note(Entry::Notice(text)),
+            count if count <= SKIPPED_CLASSES_LISTED => session.note(Entry::Notice(text)),
             _ => {}
         }
     });

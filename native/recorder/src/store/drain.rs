@@ -4,6 +4,7 @@
 //! the ring fills up and writers drop and count, which is the only way that a record gets lost.
 
 use std::io::{self, ErrorKind};
+use std::mem;
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -36,24 +37,28 @@ struct Progress {
 
 pub struct Drain<'r> {
     ring: &'r Ring,
-    segments: Segments,
+    segments: Segments<'r>,
     builder: BlockBuilder,
     progress: Vec<Progress>,
     watermark: u64,
+    /// At the last sweep. A thread keeps its chunk however long it is idle.
+    owned_chunks: usize,
 }
 
 impl<'r> Drain<'r> {
-    pub fn new(ring: &'r Ring, segments: Segments) -> io::Result<Self> {
+    pub fn new(ring: &'r Ring, segments: Segments<'r>) -> io::Result<Self> {
         let progress = vec![Progress::default(); ring.chunks()];
-        Ok(Self { ring, segments, builder: BlockBuilder::new(packing())?, progress, watermark: 0 })
+        Ok(Self { ring, segments, builder: BlockBuilder::new(packing())?, progress, watermark: 0, owned_chunks: 0 })
     }
 
     pub fn sweep(&mut self) -> io::Result<()> {
         let started = clock::now();
         let mut in_block = Vec::new();
-        for view in self.ring.in_use() {
+        let views = self.ring.in_use();
+        self.owned_chunks = views.iter().filter(|view| !view.state.is_retired()).count();
+        for view in views {
             if self.builder.is_full() {
-                self.write_block(std::mem::take(&mut in_block), self.watermark)?;
+                self.write_block(mem::take(&mut in_block), self.watermark)?;
             }
             let Progress { offset, cursor } = self.progress[view.index];
             let records = &view.published()[offset..];
@@ -86,11 +91,11 @@ impl<'r> Drain<'r> {
         Ok(())
     }
 
-    fn run(mut self, finish: &Receiver<Sender<Option<u64>>>, tell_user: impl FnOnce(String)) {
+    fn run(mut self, finish: &Receiver<Sender<Option<u64>>>, tell_user: impl Fn(String)) {
         let busy = SWEEP_AFTER_CHUNKS.min(self.ring.chunks() / 4);
         let poll_millis = (self.ring.chunks() * CHUNK_BYTES / BURST_BYTES_PER_MILLI).clamp(2, LONGEST_POLL_MILLIS);
         let poll = Duration::from_millis(poll_millis as u64);
-        let mut tell_user = Some(tell_user);
+        let (mut told_of_disk, mut told_of_threads) = (false, false);
         let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
         loop {
             let reply = match finish.recv_timeout(wait) {
@@ -111,9 +116,15 @@ impl<'r> Drain<'r> {
                 wait = poll / 4;
             }
             if let Err(error) = &result
-                && let Some(tell_user) = tell_user.take()
+                && !mem::replace(&mut told_of_disk, true)
             {
                 tell_user(explain(error));
+            }
+            if self.owned_chunks == self.ring.chunks() && !mem::replace(&mut told_of_threads, true) {
+                let threads = self.owned_chunks;
+                tell_user(format!(
+                    "{threads} threads hold all of the buffer, so others' records are dropped; raise buffer="
+                ));
             }
             if let Some(reply) = reply {
                 let _ = reply.send(result.ok().map(|()| self.segments.written()));
@@ -149,8 +160,8 @@ impl DrainThread {
     pub fn start(
         &self,
         ring: &'static Ring,
-        segments: Segments,
-        tell_user: impl FnOnce(String) + Send + 'static,
+        segments: Segments<'static>,
+        tell_user: impl Fn(String) + Send + 'static,
     ) -> io::Result<()> {
         let drain = Drain::new(ring, segments)?;
         let (finish, requests) = mpsc::channel();

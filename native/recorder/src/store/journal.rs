@@ -1,42 +1,63 @@
-//! Appends to the journal. An entry survives the process as soon as `append` returns.
+//! Appends to the journal. An entry survives the process as soon as it has been appended.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, ErrorKind};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use gpuprof_format::journal::{Entry, Header};
 use parking_lot::Mutex;
 
+/// Disk space is set aside this far ahead, so that starts, stops and the end fit on a disk that has filled up.
+const RESERVE_BYTES: u64 = 64 * 1024;
+
 pub struct Journal {
     file: File,
-    len: Mutex<u64>,
-    pid: u32,
+    extent: Mutex<Extent>,
+}
+
+#[derive(Default)]
+struct Extent {
+    written: u64,
+    reserved: u64,
 }
 
 impl Journal {
-    pub fn create(path: &Path, header: Header) -> io::Result<Self> {
-        let journal = Self { file: super::create_private(path)?, len: Mutex::new(0), pid: header.pid };
+    pub fn create(file: File, header: Header) -> io::Result<Self> {
+        let journal = Self { file, extent: Mutex::default() };
         journal.append(&Entry::Header(header))?;
         Ok(journal)
     }
 
-    /// False in a forked child.
-    pub fn is_ours(&self) -> bool {
-        self.pid == std::process::id()
-    }
-
-    /// Writes the whole line or none of it.
+    /// Writes the whole line or none of it. Names, which may come without end, can't use up the reserve.
     pub fn append(&self, entry: &Entry) -> io::Result<()> {
         let line = entry.to_line();
-        let mut len = self.len.lock();
-        self.file.write_all_at(line.as_bytes(), *len).inspect_err(|_| drop(self.file.set_len(*len)))?;
-        *len += line.len() as u64;
+        let extent = &mut *self.extent.lock();
+        let end = extent.written + line.len() as u64;
+        if extent.reserved < end + RESERVE_BYTES {
+            let wanted = end + 2 * RESERVE_BYTES;
+            match self.reserve(wanted) {
+                Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+                    if matches!(entry, Entry::Name { .. }) {
+                        return Err(error);
+                    }
+                }
+                // A file system that can't set space aside may still have it.
+                _ => extent.reserved = wanted,
+            }
+        }
+        self.file
+            .write_all_at(line.as_bytes(), extent.written)
+            .inspect_err(|_| drop(self.file.set_len(extent.written)))?;
+        extent.written = end;
         Ok(())
     }
 
-    /// For entries that readers can do without. The drain reports a disk that refuses writes.
-    pub fn note(&self, entry: Entry) {
-        let _ = self.append(&entry);
+    fn reserve(&self, bytes: u64) -> io::Result<()> {
+        // SAFETY: no pointers.
+        match unsafe { libc::fallocate(self.file.as_raw_fd(), libc::FALLOC_FL_KEEP_SIZE, 0, bytes as libc::off_t) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
     }
 }

@@ -43,6 +43,7 @@ pub enum Refusal {
     /// The first refusal for an owner, with the warning to give.
     JustFilled(String),
     Again,
+    NotWritten,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -79,7 +80,7 @@ impl Names {
             return Err(if first { Refusal::JustFilled(owner.warning()) } else { Refusal::Again });
         }
         let id = table.texts.len() as NameId + 1;
-        journal.append(&Entry::Name { id, text: text.into() }).map_err(|_| Refusal::Again)?;
+        journal.append(&Entry::Name { id, text: text.into() }).map_err(|_| Refusal::NotWritten)?;
         quota.names += 1;
         quota.bytes += text.len();
         let text = Arc::<str>::from(text);

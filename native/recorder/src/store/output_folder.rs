@@ -8,24 +8,40 @@ use std::path::{Path, PathBuf};
 
 use gpuprof_format::{RECORDING_FOLDER, REPORT_FILE, TRACE_FILE};
 
+/// A folder that the recording can't go into.
+#[derive(Debug)]
+pub struct Unwritable {
+    pub folder: PathBuf,
+    pub cause: io::Error,
+}
+
 /// Creates the recording's folder in the first of `DIR`, `DIR-2`, `DIR-3` … that holds no output of ours.
-pub fn claim(pattern: &str) -> io::Result<PathBuf> {
-    let first: PathBuf = std::path::absolute(expand(pattern))?.components().collect();
+pub fn claim(pattern: &str) -> Result<PathBuf, Unwritable> {
+    let given = PathBuf::from(expand(pattern));
+    let first: PathBuf =
+        std::path::absolute(&given).map_err(|cause| Unwritable { folder: given, cause })?.components().collect();
     let mut folder = first.clone();
     for number in 2u64.. {
-        fs::create_dir_all(&folder)?;
-        if ![TRACE_FILE, REPORT_FILE].iter().any(|file| folder.join(file).exists()) {
-            // Of several JVMs that race for a folder, one succeeds here.
-            match DirBuilder::new().mode(0o700).create(folder.join(RECORDING_FOLDER)) {
-                Ok(()) => break,
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(error),
-            }
+        match try_claim(&folder) {
+            Ok(true) => break,
+            Ok(false) => folder = first.clone(),
+            Err(cause) => return Err(Unwritable { folder, cause }),
         }
-        folder = first.clone();
         folder.as_mut_os_string().push(format!("-{number}"));
     }
     Ok(folder)
+}
+
+fn try_claim(folder: &Path) -> io::Result<bool> {
+    fs::create_dir_all(folder)?;
+    if [TRACE_FILE, REPORT_FILE].iter().any(|file| folder.join(file).exists()) {
+        return Ok(false);
+    }
+    // Of several JVMs that race for a folder, one succeeds here.
+    match DirBuilder::new().mode(0o700).create(folder.join(RECORDING_FOLDER)) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        created => created.map(|()| true),
+    }
 }
 
 /// Undoes [`claim`]. The output folder itself goes only if it is empty.
@@ -33,7 +49,7 @@ pub fn abandon(folder: &Path) {
     let _ = fs::remove_dir_all(folder.join(RECORDING_FOLDER)).and_then(|()| fs::remove_dir(folder));
 }
 
-pub fn expand(pattern: &str) -> String {
+fn expand(pattern: &str) -> String {
     let (pid, host, time) = (std::process::id().to_string(), host_name(), utc_time());
     let expand_part = |part: &str| part.replace("%p", &pid).replace("%h", &host).replace("%t", &time);
     pattern.split("%%").map(expand_part).collect::<Vec<_>>().join("%")

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::path::Path;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
@@ -21,8 +20,7 @@ pub struct Ring {
 }
 
 impl Ring {
-    pub fn create(path: &Path, layout: Layout) -> io::Result<Self> {
-        let mut file = super::create_private(path)?;
+    pub fn create(mut file: File, layout: Layout) -> io::Result<Self> {
         // With holes in the file, a full disk would be a SIGBUS in the program's thread.
         // SAFETY: no pointers.
         match unsafe { libc::posix_fallocate(file.as_raw_fd(), 0, layout.file_bytes() as libc::off_t) } {

@@ -3,22 +3,23 @@
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 
 use gpuprof_format::segment_file;
 
+use super::Folder;
+
 const SEGMENT_BYTES: u64 = 64 << 20;
 
-pub struct Segments {
-    folder: PathBuf,
+pub struct Segments<'f> {
+    folder: &'f Folder,
     cap: u64,
     written: u64,
     created: u32,
     current: Option<(File, u64)>,
 }
 
-impl Segments {
-    pub fn new(folder: PathBuf, cap: u64) -> Self {
+impl<'f> Segments<'f> {
+    pub fn new(folder: &'f Folder, cap: u64) -> Self {
         Self { folder, cap, written: 0, created: 0, current: None }
     }
 
@@ -35,7 +36,7 @@ impl Segments {
         let (file, len) = match &mut self.current {
             Some(open) if open.1 < SEGMENT_BYTES => open,
             current => {
-                let file = super::create_private(&self.folder.join(segment_file(self.created + 1)))?;
+                let file = self.folder.create(&segment_file(self.created + 1))?;
                 self.created += 1;
                 current.insert((file, 0))
             }

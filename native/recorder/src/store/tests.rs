@@ -9,7 +9,11 @@ use super::drain::Drain;
 use super::*;
 
 fn ring(folder: &Path, chunks: usize) -> Ring {
-    Ring::create(&folder.join("ring"), Layout::with_capacity((chunks * CHUNK_BYTES) as u64)).unwrap()
+    Ring::create(
+        Folder::open(folder).unwrap().create("ring").unwrap(),
+        Layout::with_capacity((chunks * CHUNK_BYTES) as u64),
+    )
+    .unwrap()
 }
 
 fn write(writer: &mut Writer, thread: ThreadId, value: i64) -> bool {
@@ -44,7 +48,8 @@ fn read_back(folder: &Path) -> (BTreeMap<ThreadId, Vec<i64>>, usize) {
 fn every_accepted_record_of_racing_threads_is_drained_once() {
     let folder = tempfile::tempdir().unwrap();
     let ring = ring(folder.path(), 8);
-    let mut drain = Drain::new(&ring, Segments::new(folder.path().into(), u64::MAX)).unwrap();
+    let held = Folder::open(folder.path()).unwrap();
+    let mut drain = Drain::new(&ring, Segments::new(&held, u64::MAX)).unwrap();
     let accepted: BTreeMap<_, _> = std::thread::scope(|scope| {
         let write_many = |thread| {
             let mut writer = Writer::new(&ring);
@@ -65,7 +70,8 @@ fn every_accepted_record_of_racing_threads_is_drained_once() {
 fn a_full_ring_refuses_marks_the_gap_and_recovers() {
     let folder = tempfile::tempdir().unwrap();
     let ring = ring(folder.path(), 2);
-    let mut drain = Drain::new(&ring, Segments::new(folder.path().into(), u64::MAX)).unwrap();
+    let held = Folder::open(folder.path()).unwrap();
+    let mut drain = Drain::new(&ring, Segments::new(&held, u64::MAX)).unwrap();
     let mut writer = Writer::new(&ring);
     let mut accepted: Vec<_> = (0..).take_while(|&value| write(&mut writer, 1, value)).collect();
     assert!(!write(&mut writer, 1, 1_000_000));
@@ -79,13 +85,15 @@ fn a_full_ring_refuses_marks_the_gap_and_recovers() {
 #[test]
 fn records_stay_in_the_ring_until_the_disk_takes_them() {
     let folder = tempfile::tempdir().unwrap();
-    let (ring, late_folder) = (ring(folder.path(), 2), folder.path().join("late"));
-    let mut drain = Drain::new(&ring, Segments::new(late_folder.clone(), u64::MAX)).unwrap();
+    let (ring, held) = (ring(folder.path(), 2), Folder::open(folder.path()).unwrap());
+    let mut drain = Drain::new(&ring, Segments::new(&held, u64::MAX)).unwrap();
+    let in_the_way = gpuprof_format::segment_file(1);
+    held.create(&in_the_way).unwrap();
     assert!(write(&mut Writer::new(&ring), 1, 5));
     assert!(drain.sweep().is_err());
-    std::fs::create_dir(&late_folder).unwrap();
+    held.remove(&in_the_way);
     drain.sweep().unwrap();
-    assert_eq!(read_back(&late_folder).0[&1], [5]);
+    assert_eq!(read_back(folder.path()).0[&1], [5]);
 }
 
 #[test]

@@ -185,7 +185,10 @@ impl Thread {
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        in_session(|_| self.end_strand());
+        if in_session(|_| self.end_strand()).is_none() {
+            // A forked child is exiting, and the chunk is still its parent's.
+            std::mem::forget(std::mem::replace(&mut self.writer, Writer::new(&self.session.ring)));
+        }
     }
 }
 

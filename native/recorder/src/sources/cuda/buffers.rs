@@ -1,55 +1,84 @@
 //! The buffers that CUPTI fills with activity records.
+//!
+//! One unfinished record holds back its whole buffer, and a busy GPU always has one. So that slow
+//! kernels reach the recording soon too, CUPTI is told of only as much of a buffer as should fill
+//! in [`FILL_TIME_NS`].
 
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
+use std::cell::Cell;
 
 use parking_lot::Mutex;
 
-/// Small, because one unfinished record holds back its whole buffer. About 1,200 kernels fit.
-pub const BUFFER_BYTES: usize = 256 * 1024;
+use crate::clock;
+
+/// About 1,200 kernels.
+const MOST_BYTES: usize = 256 * 1024;
+/// About 9 kernels.
+const LEAST_BYTES: usize = 2 * 1024;
+const FILL_TIME_NS: u64 = 100_000_000;
 const MAX_SPARE: usize = 32;
-const LAYOUT: Layout = Layout::new::<[u64; BUFFER_BYTES / 8]>();
+const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
+
+struct Loan {
+    address: usize,
+    size: usize,
+    /// Its place in the order of lending.
+    number: u64,
+}
 
 struct Pool {
     /// Addresses of buffers that are all zeros.
     spare: Vec<usize>,
-    /// The address of each buffer that CUPTI holds, and its place in the order of lending.
-    lent: Vec<(usize, u64)>,
+    loans: Vec<Loan>,
     lent_so_far: u64,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { spare: Vec::new(), lent: Vec::new(), lent_so_far: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool { spare: Vec::new(), loans: Vec::new(), lent_so_far: 0 });
+
+thread_local! {
+    /// The time and size of this thread's last request. CUPTI keeps a buffer for each launching thread.
+    static LAST_REQUEST: Cell<(u64, usize)> = const { Cell::new((0, 0)) };
+}
+
+/// It grows by steps, so that a short burst doesn't leave a large buffer to fill slowly.
+fn next_size(last_size: usize, last_lasted_ns: u64) -> usize {
+    let at_that_rate = (last_size as u64 * FILL_TIME_NS / last_lasted_ns.max(1)) as usize;
+    at_that_rate.min(2 * last_size).clamp(LEAST_BYTES, MOST_BYTES).next_multiple_of(8)
+}
 
 /// Never refuses, because CUPTI can crash on a null buffer.
 ///
 /// # Safety
 /// Only CUPTI may call this.
-pub unsafe extern "C" fn lend(buffer: *mut *mut u8, size: *mut usize, max_records: *mut usize) {
+pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max_records: *mut usize) {
+    let (now, (then, last_size)) = (clock::now(), LAST_REQUEST.get());
+    let size = next_size(last_size, now.saturating_sub(then));
+    LAST_REQUEST.set((now, size));
+
     let mut pool = POOL.lock();
     // SAFETY: the layout is not empty.
     let address = pool.spare.pop().unwrap_or_else(|| unsafe { alloc_zeroed(LAYOUT) } as usize);
     if address == 0 {
         handle_alloc_error(LAYOUT);
     }
-    let place = pool.lent_so_far;
-    pool.lent.push((address, place));
+    let number = pool.lent_so_far;
+    pool.loans.push(Loan { address, size, number });
     pool.lent_so_far += 1;
     // SAFETY: CUPTI passes places to write to. Zero records means as many as fit.
-    unsafe { (*buffer, *size, *max_records) = (address as *mut u8, BUFFER_BYTES, 0) };
+    unsafe { (*buffer, *buffer_size, *max_records) = (address as *mut u8, size, 0) };
 }
 
 /// # Safety
 /// CUPTI has returned `buffer`, and nothing refers to it any more.
 pub unsafe fn take_back(buffer: *mut u8) {
+    let loan = POOL.lock().loans.extract_if(.., |loan| loan.address == buffer as usize).next();
     // A buffer that is not ours was lent by a profiler that CUPTI served before us.
-    if !POOL.lock().lent.iter().any(|&(address, _)| address == buffer as usize) {
-        return;
-    }
-    // SAFETY: it is ours, and of this size.
-    unsafe { buffer.write_bytes(0, BUFFER_BYTES) };
+    let Some(loan) = loan else { return };
+    // SAFETY: it is ours, and at least of this size.
+    unsafe { buffer.write_bytes(0, loan.size) };
     let mut pool = POOL.lock();
-    pool.lent.retain(|&(address, _)| address != buffer as usize);
     if pool.spare.len() < MAX_SPARE {
-        pool.spare.push(buffer as usize);
+        pool.spare.push(loan.address);
     } else {
         // SAFETY: `lend` allocated it with this layout.
         unsafe { dealloc(buffer, LAYOUT) };
@@ -62,5 +91,5 @@ pub fn lent_so_far() -> u64 {
 
 /// Whether the first `count` buffers are all back, and so all the work in them has ended.
 pub fn all_back(count: u64) -> bool {
-    POOL.lock().lent.iter().all(|&(_, place)| place >= count)
+    POOL.lock().loans.iter().all(|loan| loan.number >= count)
 }

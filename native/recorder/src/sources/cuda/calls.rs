@@ -12,9 +12,10 @@ use gpuprof_format::record::{CallKind, NO_NAME, Record};
 use crate::store::Owner;
 use crate::thread;
 
-const TRACED: [(Calls, CallKind); 7] = [
+const TRACED: [(Calls, CallKind); 8] = [
     (calls::LAUNCHES, CallKind::Launch),
     (calls::GRAPH_LAUNCHES, CallKind::GraphLaunch),
+    (calls::BLOCKING_COPIES, CallKind::BlockingCopy),
     (calls::TRANSFERS, CallKind::Transfer),
     (calls::WAITS, CallKind::Wait),
     (calls::STREAM_WAITS, CallKind::Other),

@@ -3,13 +3,13 @@
 use cupti_sys::{Driver, DriverError, abi};
 use gpuprof_format::journal::{Device, Entry};
 
-use crate::store::Journal;
+use crate::session::Session;
 
 /// Fails until the program has started CUDA.
-pub fn describe(driver: &Driver, journal: &Journal) -> Result<(), DriverError> {
+pub fn describe(driver: &Driver, session: &Session) -> Result<(), DriverError> {
     for device in driver.devices()? {
         let (compute_major, compute_minor) = device.compute_capability();
-        journal.note(Entry::Device(Device {
+        session.note(Entry::Device(Device {
             id: device.ordinal,
             name: device.name.clone(),
             compute_major,

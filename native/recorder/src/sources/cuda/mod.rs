@@ -13,7 +13,7 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, locate};
+use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, loaded_libraries, locate};
 use gpuprof_format::journal::{Entry, SourceState};
 use parking_lot::Mutex;
 
@@ -28,7 +28,7 @@ const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
 /// Nsight Compute gets into a process without the variable above, but sets this one.
 const NSIGHT_COMPUTE_VARIABLE: &str = "NV_COMPUTE_PROFILER_PERFWORKS_DIR";
 /// DJL starts CUDA before it unpacks libcupti, so a miss is not worth a warning at once.
-/// A program that ends sooner gets the cause in its summary.
+/// A program that ends sooner gets the cause at exit.
 const WARN_AFTER: Duration = Duration::from_secs(10);
 /// On top of `gpu_wait`, for CUPTI's own flushing.
 const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
@@ -36,7 +36,14 @@ const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
 pub static SOURCE: Cuda = Cuda {
     wanted: AtomicBool::new(false),
     searching_since: AtomicU64::new(NOT_SEARCHING),
-    state: Mutex::new(State { worker: None, recording: false, tracing: false, described: false, warning: None }),
+    state: Mutex::new(State {
+        worker: None,
+        recording: false,
+        tracing: false,
+        stopping: false,
+        described: false,
+        warning: None,
+    }),
 };
 
 const NOT_SEARCHING: u64 = u64::MAX;
@@ -55,6 +62,8 @@ struct State {
     worker: Option<Worker>,
     recording: bool,
     tracing: bool,
+    /// While the worker switches tracing off, which a stop that timed out leaves it doing.
+    stopping: bool,
     /// Whether the devices are in the journal.
     described: bool,
     warning: Option<Warning>,
@@ -66,7 +75,11 @@ enum Warning {
 }
 
 fn report(session: &Session, on: bool, detail: String) {
-    session.journal.note(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on, detail }));
+    session.note(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on, detail }));
+}
+
+fn warn(cause: &str) {
+    say(format_args!("GPU work is not recorded: {cause}"));
 }
 
 /// The driver's entry point into an injection library.
@@ -91,18 +104,24 @@ impl Cuda {
     }
 
     fn trace_if_ready(&self, state: &mut State, session: &Session) {
-        if state.worker.is_none() || !state.recording || state.tracing {
+        if state.worker.is_none() || !state.recording || state.tracing || state.stopping {
             return;
         }
+        let loaded_before = loaded_libraries();
         let result = match (tracer::cupti(), Driver::open()) {
             (Some(cupti), _) => tracer::enable(cupti),
             (None, Ok(driver)) => locate::first_working(session.options.cupti.as_deref(), &driver, tracer::attach)
-                .inspect(|()| exit::finish_at_native_exit()),
+                .inspect(|()| exit::finish_at_exit()),
             (None, Err(_)) => return report(session, false, NO_DRIVER.into()),
         };
         state.tracing = result.is_ok();
         let search_on = !matches!(result, Ok(()) | Err(SetupError::Taken | SetupError::Denied(_)));
-        let since = if search_on { libraries_loaded_so_far() } else { NOT_SEARCHING };
+        let since = match libraries_loaded_so_far() {
+            _ if !search_on => NOT_SEARCHING,
+            // A library that came during the search may have been missed, so the next look searches again.
+            _ if loaded_libraries() != loaded_before => 0,
+            count => count,
+        };
         if (self.searching_since.swap(since, Ordering::Relaxed) != NOT_SEARCHING) != search_on {
             searching(search_on);
         }
@@ -110,7 +129,7 @@ impl Cuda {
             (Ok(()), Some(cupti)) => {
                 if state.warning.take().is_some() {
                     let text = "CUPTI became available after CUDA had started; any GPU work before that is missing";
-                    session.journal.note(Entry::Notice(text.into()));
+                    session.note(Entry::Notice(text.into()));
                 }
                 report(session, true, cupti.describe());
             }
@@ -130,7 +149,7 @@ impl Cuda {
         if let Some(Warning::Due(time, cause)) = &state.warning
             && *time <= Instant::now()
         {
-            say(format_args!("GPU work is not being recorded: {cause}"));
+            warn(cause);
             state.warning = Some(Warning::Given);
         }
         let tracing = state.tracing;
@@ -143,9 +162,7 @@ impl Cuda {
     /// On the worker, because the driver answers only after `cuInit` has returned.
     fn describe_devices(&self, session: &Session) {
         let due = |state: &State| !state.described && self.wanted.load(Ordering::Relaxed);
-        if due(&self.state.lock())
-            && Driver::open().is_ok_and(|driver| devices::describe(&driver, &session.journal).is_ok())
-        {
+        if due(&self.state.lock()) && Driver::open().is_ok_and(|driver| devices::describe(&driver, session).is_ok()) {
             self.state.lock().described = true;
         }
     }
@@ -177,11 +194,15 @@ impl Source for Cuda {
         state.recording = false;
         let traced = tracer::cupti().filter(|_| std::mem::take(&mut state.tracing));
         let Some(worker) = state.worker.clone() else { return };
+        state.stopping = true;
         drop(state);
         let wait = session.options.gpu_wait;
         let finish = move || {
             SOURCE.describe_devices(session);
             traced.inspect(|cupti| tracer::disable(cupti, wait));
+            let mut state = SOURCE.state.lock();
+            state.stopping = false;
+            SOURCE.trace_if_ready(&mut state, session);
         };
         if !worker.run(wait + STOP_ALLOWANCE, finish) {
             session.notice("CUPTI did not answer in time when recording stopped; the last GPU work is missing".into());
@@ -192,8 +213,14 @@ impl Source for Cuda {
         // Looked for only now: loading the driver in premain would cost start-up time, and could
         // take the place of a copy that the program ships.
         let wanted = self.wanted.swap(false, Ordering::Relaxed);
-        if wanted && self.state.lock().worker.is_none() && Driver::open().is_err() {
+        let mut state = self.state.lock();
+        if wanted && state.worker.is_none() && Driver::open().is_err() {
             report(session, false, NO_DRIVER.into());
+            state.warning = Some(Warning::Due(Instant::now(), NO_DRIVER.into()));
+        }
+        let summary_tells = session.options.export && session.options.summary;
+        if let Some(Warning::Due(_, cause)) = state.warning.take().filter(|_| !summary_tells) {
+            warn(&cause);
         }
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::clock;
 use crate::guard::in_session;
 
-/// CUPTI's own timer returns full buffers only. This bounds the GPU work that a crash loses.
+/// CUPTI's own timer returns full buffers only, which would keep the last work of a GPU that has gone idle.
 const TICK: Duration = Duration::from_millis(250);
 
 type Job = Box<dyn FnOnce() + Send>;

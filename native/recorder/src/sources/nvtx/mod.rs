@@ -37,6 +37,6 @@ impl Source for Nvtx {
             }
             None => (false, "nvtx=off".into()),
         };
-        session.journal.note(Entry::Source(SourceState { name: "nvtx".into(), gpu: false, on, detail }));
+        session.note(Entry::Source(SourceState { name: "nvtx".into(), gpu: false, on, detail }));
     }
 }

@@ -13,6 +13,8 @@ final class Driver {
 
   static native long processCpuNanos();
 
+  static native void forkChildThatExits();
+
   static native long openDevice(int ordinal);
 
   static native long createStream(long device);

@@ -1,0 +1,43 @@
+//! The recording's folder, held open. Its path may come to mean another folder, as when a build
+//! cleans up and the next run starts while this one is still going.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+pub struct Folder {
+    handle: File,
+    path: PathBuf,
+}
+
+impl Folder {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self { handle: File::open(path)?, path: path.into() })
+    }
+
+    /// For its owner only, since a recording can hold a program's arguments.
+    pub fn create(&self, name: &str) -> io::Result<File> {
+        let (name, flags) = (CString::new(name)?, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL | libc::O_CLOEXEC);
+        // SAFETY: the name is a C string, and the new descriptor has no other owner.
+        unsafe {
+            match libc::openat(self.handle.as_raw_fd(), name.as_ptr(), flags, 0o600) {
+                -1 => Err(io::Error::last_os_error()),
+                descriptor => Ok(File::from_raw_fd(descriptor)),
+            }
+        }
+    }
+
+    pub fn remove(&self, name: &str) {
+        // SAFETY: the name is a C string.
+        let _ = CString::new(name).map(|name| unsafe { libc::unlinkat(self.handle.as_raw_fd(), name.as_ptr(), 0) });
+    }
+
+    pub fn is_still_at_its_path(&self) -> bool {
+        let [held, there] = [self.handle.metadata(), self.path.metadata()]
+            .map(|found| found.ok().map(|found| (found.dev(), found.ino())));
+        held.is_some() && held == there
+    }
+}
