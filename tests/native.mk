@@ -1,9 +1,11 @@
 # Builds the C parts of the tests. `make test-build` runs it from the repository's root.
 
 OUT := build/native-tests
-SDK_12 := $(shell scripts/cuda-sdk 12.9)
-SDK_13 := $(shell scripts/cuda-sdk 13.0)
-JDK := $(shell scripts/find-jdk 17)
+# Relative, because make can't handle a space in the repository's path.
+tool = $(shell found=$$(scripts/$(1)) && realpath --no-symlinks --relative-to=. "$$found")
+SDK_12 := $(call tool,cuda-sdk 12.9)
+SDK_13 := $(call tool,cuda-sdk 13.0)
+JDK := $(call tool,find-jdk 17)
 ifneq ($(words $(SDK_12) $(SDK_13) $(JDK)),3)
 $(error The set-up failed; see above)
 endif
