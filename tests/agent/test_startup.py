@@ -103,7 +103,7 @@ def test_an_agent_given_twice_records_each_region_once(jvm):
 
 def test_a_child_jvm_that_inherits_the_agent_has_its_own_recording(jvm):
     out = jvm.folder / "out"
-    flags = f"-Duser.home={jvm.home} -javaagent:{AGENT_JAR}=out={out}"
+    flags = f"'-Duser.home={jvm.home}' '-javaagent:{AGENT_JAR}=out={out}'"
     run_program(jvm, "Endings", "child", agent=False, env={"JAVA_TOOL_OPTIONS": flags})
     assert calls(Recording(out)) == ONE_RUN
     assert calls(Recording(jvm.folder / "out-2")) == {"work": 101, "open": 1}
