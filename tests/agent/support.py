@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness import ROOT, compile_java
+from harness.programs import end
 
 JDKS = (11, 17, 25)
 PROGRAMS = Path(__file__).parent / "programs"
@@ -37,10 +38,6 @@ def regions(recording, name=None):
 def only(recording, name):
     [event] = regions(recording, name)
     return event
-
-
-def end(event):
-    return event["ts"] + event["dur"]
 
 
 def encloses(outer, inner):

@@ -4,7 +4,8 @@ import base64
 
 import pytest
 
-from agent.support import JDKS, assert_clean, calls, encloses, end, only, regions, run_program
+from agent.support import JDKS, assert_clean, calls, encloses, only, regions, run_program
+from harness.programs import end
 
 ODD_NAMES = [
     'quote " and \\ backslash',

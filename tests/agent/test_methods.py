@@ -2,9 +2,10 @@
 
 import pytest
 
-from agent.support import JDKS, assert_clean, calls, encloses, end, only, program, regions
+from agent.support import JDKS, assert_clean, calls, encloses, only, program, regions
 from agent.support import run_program as run
 from harness import compile_java
+from harness.programs import end
 
 
 @pytest.fixture(scope="module", params=JDKS)

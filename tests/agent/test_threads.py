@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from agent.support import JDKS, assert_clean, encloses, end, only, program, regions, run_program
+from agent.support import JDKS, assert_clean, encloses, only, program, regions, run_program
+from harness.programs import end
 
 TASKS = 14
 

@@ -50,7 +50,7 @@ fn measure_tick_length() -> Option<u64> {
     (u128::from(last.time - first.time) << 32).checked_div(ticks.into())?.try_into().ok()
 }
 
-/// [`now`] at less than half the cost, for driver calls, which are stamped twice each. It counts the
+/// A cheaper [`now`], for driver calls, which are stamped twice each. It counts the
 /// processor's ticks since a recent reading of the clock, and so lags it by a part of that reading.
 #[derive(Clone, Copy, Default)]
 pub struct QuickClock {

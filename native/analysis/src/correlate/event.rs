@@ -1,6 +1,6 @@
 //! What the correlator gives to summaries and exporters. Times are on the recording's clock.
 
-use gpuprof_format::record::{CallKind, Direction, Memory, NameId, Origin, ThreadId, Work};
+use gpuprof_format::record::{Direction, Memory, NameId, Origin, ThreadId, Work};
 
 use super::context::Context;
 
@@ -157,7 +157,6 @@ pub enum Event<'a> {
     },
     Call {
         function: NameId,
-        kind: CallKind,
         correlation: u32,
         result: u32,
         slice: Slice,
