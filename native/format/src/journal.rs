@@ -1,13 +1,13 @@
 //! The journal: one [`Entry`] a line, as the CRC-32 of its JSON in 8 hex digits, a space, and the JSON.
 //!
-//! The first line is the [`Header`]. A name is in the journal before any record uses it.
+//! The first line is the [`Header`]. A name, a frame or a stack is in the journal before anything uses it.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Malformed;
-use crate::record::NameId;
+use crate::record::{NameId, StackId};
 
 /// No line is longer.
 pub const MAX_LINE: usize = 1 << 20;
@@ -20,6 +20,12 @@ pub enum Entry {
     Name {
         id: NameId,
         text: String,
+    },
+    Frame(Frame),
+    /// The ids of its frames, innermost first. A deeper stack loses its outermost.
+    Stack {
+        id: StackId,
+        frames: Vec<u32>,
     },
     /// Recording began. The time from here to the next `Stop` is one capture.
     Start {
@@ -53,6 +59,21 @@ pub struct Header {
     pub monotonic_ns: u64,
     pub unix_ns: u64,
     pub settings: BTreeMap<String, String>,
+}
+
+/// A place in Java code.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Frame {
+    pub id: u32,
+    /// As in `com.acme.Model$Layer`.
+    pub class: String,
+    pub method: String,
+    /// Empty if the class doesn't say.
+    pub file: String,
+    /// Zero if the class doesn't say.
+    pub line: u32,
+    pub native: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@
 //!
 //! | File | Holds | Specified in |
 //! |---|---|---|
-//! | `journal` | Rare facts that must not be dropped: the header, names, devices, notices | [`journal`] |
+//! | `journal` | Rare facts that must not be dropped: the header, names, stacks, devices, notices | [`journal`] |
 //! | `segment-NNNNNN` | The [`record`]s, in checksummed and compressed blocks | [`block`] |
 //! | `ring` | Records that have not reached a segment. Gone after a clean exit | [`ring`] |
 //!
@@ -19,6 +19,7 @@
 #![forbid(unsafe_code)]
 
 pub mod block;
+pub mod inputs;
 pub mod journal;
 pub mod loss;
 pub mod record;

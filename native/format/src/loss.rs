@@ -54,6 +54,8 @@ losses! {
     GpuRecordsUnknown, "gpu_records_unknown", Note, "GPU records of a kind that gpuprof did not ask for";
     RecorderFaults, "recorder_faults", Lost, "events lost to a fault in gpuprof; please report it";
     JournalFull, "journal_full", Lost, "names, starts or stops that could not be written; make room on the disk";
+    StacksRefused, "stacks_refused", Lost, "allocations with no Java stack because the table of stacks was full; record a shorter stretch";
+    AllocationsUntracked, "allocations_untracked", Lost, "allocations left out because 4 million were live";
     // Counted while reading.
     DamagedBlocks, "damaged_blocks", Lost, "damaged stretches of the recording that were skipped";
     UnknownRecords, "unknown_records", Lost, "records from a newer gpuprof; upgrade to read them";

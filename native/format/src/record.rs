@@ -12,12 +12,17 @@
 //! A record belongs to the thread named by the last [`Record::Switch`] in its chunk.
 
 use crate::Malformed;
+use crate::inputs::Inputs;
 use crate::wire::{Field, Output, coded_enum};
 
 /// An entry in the journal's table of names.
 pub type NameId = u32;
 /// Stands for a name that the table had no room for.
 pub const NO_NAME: NameId = 0;
+
+/// A Java stack in the journal.
+pub type StackId = u32;
+pub const NO_STACK: StackId = 0;
 
 /// The operating system's id of a thread, or [`FIRST_VIRTUAL_THREAD`] and up for a virtual thread.
 pub type ThreadId = u32;
@@ -42,6 +47,10 @@ coded_enum! {
         Java = 0,
         /// A native library, through NVTX.
         Nvtx = 1,
+        /// The program, through PyTorch's `record_function`.
+        Torch = 2,
+        /// Only in a `Resume`, which then restates an `Operator` without its details.
+        Operator = 3,
     }
 }
 
@@ -105,6 +114,81 @@ coded_enum! {
         Device = 3,
         Array = 4,
         Managed = 5,
+    }
+}
+
+coded_enum! {
+    /// How memory was allocated. An allocation is known by its kind and its address together.
+    AllocationKind {
+        Other = 0,
+        Plain = 1,
+        /// In stream order, from the device's current pool.
+        Async = 2,
+        /// In stream order, from a pool that the program named.
+        Pool = 3,
+        /// Physical memory for a virtual range. Its address is its handle.
+        Virtual = 4,
+        Managed = 5,
+        /// Page-locked host memory, allocated so or registered.
+        Pinned = 6,
+        /// A block of PyTorch's cache on a GPU, which lies inside an allocation of another kind.
+        Tensor = 7,
+        /// A PyTorch tensor in the host's ordinary memory.
+        HostTensor = 8,
+    }
+}
+
+impl AllocationKind {
+    /// Whether the driver took this memory from one device.
+    pub fn is_device_memory(self) -> bool {
+        matches!(self, Self::Plain | Self::Async | Self::Pool | Self::Virtual)
+    }
+}
+
+/// A piece of memory. `device` is zero for the host's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Allocation {
+    pub kind: AllocationKind,
+    pub device: u32,
+    pub address: u64,
+    pub bytes: u64,
+}
+
+impl Field<'_> for Allocation {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        self.kind.put(output);
+        self.device.put(output);
+        self.address.put(output);
+        self.bytes.put(output);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok(Self {
+            kind: Field::take(input)?,
+            device: Field::take(input)?,
+            address: Field::take(input)?,
+            bytes: Field::take(input)?,
+        })
+    }
+}
+
+/// PyTorch's own figures for a device, after the event. Zero unless the allocation is a `Tensor`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct CacheTotals {
+    pub allocated: u64,
+    pub reserved: u64,
+}
+
+impl Field<'_> for CacheTotals {
+    #[inline(always)]
+    fn put(self, output: &mut Output<'_>) {
+        self.allocated.put(output);
+        self.reserved.put(output);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok(Self { allocated: Field::take(input)?, reserved: Field::take(input)? })
     }
 }
 
@@ -198,7 +282,7 @@ records! {
     6 => Gap {}
 
     10 => Begin { slot: Slot, name: NameId, origin: Origin, step: bool }
-    /// Ends a `Begin` or an `Adopt`, usually the innermost.
+    /// Ends a `Begin`, an `Adopt` or an `Operator`, usually the innermost.
     11 => End { slot: Slot }
     /// Ends a region that another thread began.
     12 => EndElsewhere { thread: ThreadId, slot: Slot }
@@ -208,6 +292,18 @@ records! {
     14 => HandOff { id: u64 }
     /// The regions of a `HandOff` count as open on this thread, until the `End` of the slot.
     15 => Adopt { slot: Slot, hand_off: u64 }
+    /// A PyTorch operator begins. A `backward` one undoes the last forward operator that began with
+    /// the same `sequence` (PyTorch's number plus one, or zero) and `forward_thread` (PyTorch's own id).
+    /// Unless `caller` is zero, the regions open on that thread, which waits in `backward()`, count as open here.
+    16 => Operator {
+        slot: Slot,
+        name: NameId,
+        backward: bool,
+        sequence: u64,
+        forward_thread: u64,
+        caller: ThreadId,
+        inputs: Inputs<'a>,
+    }
 
     20 => Mark { name: NameId, origin: Origin }
     21 => Counter { name: NameId, value: i64 }
@@ -221,6 +317,17 @@ records! {
 
     /// Ends the innermost call. Zero is success.
     30 => CallEnd { result: u32 }
+
+    40 => Allocate { allocation: Allocation, stack: StackId, cache: CacheTotals }
+    /// A `Tensor` may have been allocated before the capture.
+    41 => Free { allocation: Allocation, cache: CacheTotals }
+    /// Out of memory. The address is zero.
+    42 => AllocationFailed { allocation: Allocation, stack: StackId, cache: CacheTotals }
+    /// This live allocation is part of PyTorch's cache. When it is freed, the reserved figure falls by its size.
+    43 => Cached { allocation: Allocation }
+    /// A capture starts with nothing live, and then these restate what the driver has given out before.
+    44 => Held { allocation: Allocation, stack: StackId, region: NameId, cached: bool }
+
     64 => CallBegin [correlation] { function: NameId, kind: CallKind }
 
     128 => Kernel [correlation] {

@@ -12,6 +12,15 @@ pub struct Output<'a> {
     pub len: usize,
 }
 
+impl Output<'_> {
+    #[inline(always)]
+    pub fn put_bytes(&mut self, bytes: &[u8]) {
+        (bytes.len() as u64).put(self);
+        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+}
+
 pub trait Field<'a>: Sized {
     fn put(self, output: &mut Output<'_>);
     fn take(input: &mut &'a [u8]) -> Result<Self, Malformed>;
@@ -92,10 +101,7 @@ impl Field<'_> for [u32; 3] {
 
 impl<'a> Field<'a> for &'a str {
     fn put(self, output: &mut Output<'_>) {
-        let text = prefix(self, MAX_TEXT).as_bytes();
-        (text.len() as u64).put(output);
-        output.bytes[output.len..][..text.len()].copy_from_slice(text);
-        output.len += text.len();
+        output.put_bytes(prefix(self, MAX_TEXT).as_bytes());
     }
 
     fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {

@@ -1,4 +1,5 @@
 use gpuprof_format::block::{self, BlockBuilder, Packing, Run, Times};
+use gpuprof_format::inputs::{ElementType, Input, Inputs, InputsBuilder};
 use gpuprof_format::journal::Entry;
 use gpuprof_format::record::*;
 use proptest::prelude::*;
@@ -88,7 +89,43 @@ fn a_journal_entry_from_a_later_version_is_skipped_and_a_cut_one_is_refused() {
     assert!(Entry::from_line(&line.as_bytes()[..20]).is_err());
 }
 
+#[test]
+fn inputs_come_back_as_built() {
+    let mut buffer = [0; MAX_TEXT];
+    let mut builder = InputsBuilder::new(&mut buffer);
+    builder.tensor(ElementType(6), Some(&[2048, 0]));
+    builder.list(2);
+    builder.integer(-1);
+    builder.tensor(ElementType(4), None);
+    builder.float(0.5);
+    builder.boolean(true);
+    builder.none();
+    builder.other();
+    let tensor = |element, sizes| Input::Tensor { element: ElementType(element), sizes };
+    let list = Input::List(vec![Input::Integer(-1), tensor(4, None)]);
+    let rest = [Input::Float(0.5), Input::Boolean(true), Input::None, Input::Other];
+    assert_eq!(builder.finish().decode(), [&[tensor(6, Some(vec![2048, 0])), list][..], &rest].concat());
+}
+
+#[test]
+fn inputs_that_do_not_fit_end_in_a_cut_and_their_record_still_fits() {
+    let mut buffer = [0; MAX_TEXT];
+    let mut builder = InputsBuilder::new(&mut buffer);
+    (0..MAX_TEXT).for_each(|_| builder.integer(i64::MIN));
+    let (inputs, big, bigger) = (builder.finish(), u32::MAX, u64::MAX);
+    assert_eq!(inputs.decode().last(), Some(&Input::Cut));
+    let (sequence, forward_thread) = (bigger, bigger);
+    let operator =
+        Record::Operator { slot: big, name: big, backward: true, sequence, forward_thread, caller: big, inputs };
+    assert_eq!(decode(&encode(&[(1 << 63, operator)]))[0].2, Some(operator));
+}
+
 proptest! {
+    #[test]
+    fn any_bytes_decode_to_no_more_inputs_than_bytes(bytes in prop::collection::vec(0..10u8, 0..64)) {
+        prop_assert!(Inputs(&bytes).decode().len() <= bytes.len());
+    }
+
     #[test]
     fn records_come_back_as_written(times: [u64; 3], small: [u32; 6], big: u64, number: i64, text in ".{0,200}") {
         let [a, b, c, d, e, f] = small;

@@ -13,6 +13,24 @@ use std::time::Duration;
 pub use parse::Error;
 pub use table::{help, markdown_table};
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum MemoryDetail {
+    #[default]
+    Off,
+    On,
+    /// A Java stack for every tensor.
+    Stacks,
+}
+
+/// What outside tools are sent.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Markers {
+    pub nvtx: bool,
+    pub itt: bool,
+    /// Operators as well as regions.
+    pub operators: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
     /// Before `%p`, `%h` and `%t` are expanded.
@@ -23,6 +41,10 @@ pub struct Options {
     pub gpu: bool,
     pub cupti: Option<PathBuf>,
     pub nvtx: bool,
+    pub operators: bool,
+    pub shapes: bool,
+    pub memory: MemoryDetail,
+    pub markers: Markers,
     pub buffer_bytes: u64,
     pub disk_bytes: u64,
     pub gpu_wait: Duration,

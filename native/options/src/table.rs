@@ -54,7 +54,7 @@ pub const SPECS: &[Spec] = &[
         key: "gpu",
         syntax: SWITCH,
         default: "on",
-        help: "Record kernels, copies, memsets and waits.",
+        help: "Record kernels, copies, memsets, waits and GPU memory. When off, the profile is of the CPU only.",
         set: |options, text| value::switch(&mut options.gpu, text),
     },
     Spec {
@@ -74,6 +74,34 @@ pub const SPECS: &[Spec] = &[
         default: "on",
         help: "Record the NVTX ranges of native libraries.",
         set: |options, text| value::switch(&mut options.nvtx, text),
+    },
+    Spec {
+        key: "ops",
+        syntax: SWITCH,
+        default: "on",
+        help: "Record PyTorch's operators.",
+        set: |options, text| value::switch(&mut options.operators, text),
+    },
+    Spec {
+        key: "shapes",
+        syntax: SWITCH,
+        default: "on",
+        help: "Record the operators' inputs: shapes, types and scalar arguments.",
+        set: |options, text| value::switch(&mut options.shapes, text),
+    },
+    Spec {
+        key: "memory",
+        syntax: "on|off|stacks",
+        default: "on",
+        help: "Record allocations and tensors. A tensor gets a Java stack once its site keeps growing, or always with stacks.",
+        set: |options, text| value::memory_detail(&mut options.memory, text),
+    },
+    Spec {
+        key: "markers",
+        syntax: "LIST",
+        default: "nvtx",
+        help: "What an outside tool that listens is sent: off, or any of nvtx (Nsight), itt (VTune) and ops (operators as well as regions), joined by +.",
+        set: |options, text| value::markers(&mut options.markers, text),
     },
     Spec {
         key: "buffer",

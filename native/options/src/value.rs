@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use crate::{Markers, MemoryDetail};
+
 type Clean = Result<String, String>;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
@@ -20,6 +22,40 @@ pub fn choice(target: &mut bool, text: &str, when_true: &[&str], when_false: &[&
 
 pub fn switch(target: &mut bool, text: &str) -> Clean {
     choice(target, text, &["on", "true", "yes", "1"], &["off", "false", "no", "0"])
+}
+
+pub fn memory_detail(target: &mut MemoryDetail, text: &str) -> Clean {
+    if text.eq_ignore_ascii_case("stacks") {
+        *target = MemoryDetail::Stacks;
+        return Ok("stacks".into());
+    }
+    let mut on = false;
+    let clean = switch(&mut on, text).map_err(|_| "use on, off or stacks")?;
+    *target = if on { MemoryDetail::On } else { MemoryDetail::Off };
+    Ok(clean)
+}
+
+pub fn markers(target: &mut Markers, text: &str) -> Clean {
+    let expected = || "use off, or any of nvtx, itt and ops joined by +, as in itt+ops".to_string();
+    *target = Markers::default();
+    if switch(&mut false, text).is_ok_and(|clean| clean == "off") {
+        return Ok("off".into());
+    }
+    for word in text.split(['+', ';', ',']).map(str::trim).filter(|word| !word.is_empty()) {
+        match word.to_ascii_lowercase().as_str() {
+            "nvtx" => target.nvtx = true,
+            "itt" | "vtune" => target.itt = true,
+            "ops" | "operators" => target.operators = true,
+            _ => return Err(expected()),
+        }
+    }
+    if *target == Markers::default() {
+        return Err(expected());
+    }
+    // Operators alone need somewhere to go.
+    target.nvtx |= !target.itt;
+    let words = [("nvtx", target.nvtx), ("itt", target.itt), ("ops", target.operators)];
+    Ok(words.into_iter().filter_map(|(word, on)| on.then_some(word)).collect::<Vec<_>>().join("+"))
 }
 
 pub fn path(text: &str) -> Clean {

@@ -60,6 +60,13 @@ fn only_a_near_miss_in_the_environment_is_an_error() {
 }
 
 #[test]
+fn markers_are_a_list_in_any_order_and_operators_alone_go_to_nvtx() {
+    let clean = |typed| parse(typed).unwrap().settings["markers"].clone();
+    let typed = ["markers=OPS; ITT", "markers=ops", "markers='itt,nvtx'", "markers=false"];
+    assert_eq!(typed.map(clean), ["itt+ops", "nvtx+ops", "nvtx+itt", "off"]);
+}
+
+#[test]
 fn a_mistake_gets_one_line_with_the_fix() {
     for (typed, expected) in [
         ("output=x", "unknown option \"output\"; the nearest is \"out\""),
@@ -72,6 +79,8 @@ fn a_mistake_gets_one_line_with_the_fix() {
         ("buffer=1KB", "from 256KB to 1GB"),
         ("gpu_wait=5", "with its unit"),
         ("out=a,b", "\"b\" is not KEY=VALUE"),
+        ("memory=all", "use on, off or stacks"),
+        ("markers=nsight", "any of nvtx, itt and ops"),
         ("out=", "give a path"),
         ("out=\"a", "never closed"),
         ("include=a.B#run()", "CLASS#METHOD"),

@@ -68,7 +68,7 @@ impl Journal {
 
     fn add(&mut self, entry: Entry) {
         match entry {
-            Entry::Header(_) => {}
+            Entry::Header(_) | Entry::Frame(_) | Entry::Stack { .. } => {}
             Entry::Name { id, text } => self.names.insert(id, text),
             Entry::Start { time } => {
                 self.add(Entry::Stop { time });
