@@ -14,6 +14,9 @@ use crate::loader::{function_table, library_holding};
 const FIRST_CUDA_12_VERSION: u32 = 18;
 const FIRST_DOTTED_VERSION: u32 = 130_000;
 
+/// Zero would mean that CUPTI decides.
+const RARE_FLUSH_MILLIS: u32 = 1_000_000;
+
 const GPU_WORK: [u32; 4] = [abi::KIND_CONCURRENT_KERNEL, abi::KIND_MEMCPY, abi::KIND_PEER_MEMCPY, abi::KIND_MEMSET];
 
 function_table! {
@@ -29,6 +32,7 @@ function_table! {
         cuptiActivityEnable(u32);
         cuptiActivityDisable(u32);
         cuptiActivityFlushAll(u32);
+        cuptiActivityFlushPeriod(u32);
         cuptiActivityGetNextRecord(*mut u8, usize, *mut *mut u32);
         cuptiActivityGetNumDroppedRecords(*mut c_void, u32, *mut usize);
     }
@@ -181,6 +185,12 @@ impl Cupti {
             (self.functions.cuptiActivitySetAttribute)(abi::ATTRIBUTE_ZEROED_BUFFERS, &mut 1, &mut 1);
             call!(self.cuptiActivityRegisterCallbacks(request, complete))
         }
+    }
+
+    /// CUPTI's own thread otherwise wakes for every full buffer, which costs a program that shares its core.
+    pub fn leave_flushing_to_us(&self) {
+        // SAFETY: no pointers.
+        unsafe { (self.functions.cuptiActivityFlushPeriod)(RARE_FLUSH_MILLIS) };
     }
 
     /// Turns on the records of kernels, copies and memsets: all of them, or none.

@@ -9,6 +9,7 @@ use std::cell::Cell;
 
 use parking_lot::Mutex;
 
+use super::worker;
 use crate::clock;
 
 /// About 1,200 kernels.
@@ -16,7 +17,9 @@ const MOST_BYTES: usize = 256 * 1024;
 /// About 9 kernels.
 const LEAST_BYTES: usize = 2 * 1024;
 const FILL_TIME_NS: u64 = 100_000_000;
-const MAX_SPARE: usize = 32;
+/// Full buffers wait for the worker's flush, so it is asked for one after this many.
+const LOANS_PER_FLUSH: u64 = 32;
+const MAX_SPARE: usize = 48;
 const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
 
 struct Loan {
@@ -64,6 +67,9 @@ pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max
     let number = pool.lent_so_far;
     pool.loans.push(Loan { address, size, number });
     pool.lent_so_far += 1;
+    if pool.lent_so_far.is_multiple_of(LOANS_PER_FLUSH) {
+        worker::tick_early();
+    }
     // SAFETY: CUPTI passes places to write to. Zero records means as many as fit.
     unsafe { (*buffer, *buffer_size, *max_records) = (address as *mut u8, size, 0) };
 }

@@ -22,7 +22,6 @@ use crate::console::say;
 use crate::exit;
 use crate::guard::in_session;
 use crate::session::Session;
-use worker::Worker;
 
 const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
 /// Nsight Compute gets into a process without the variable above, but sets this one.
@@ -36,14 +35,7 @@ const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
 pub static SOURCE: Cuda = Cuda {
     wanted: AtomicBool::new(false),
     searching_since: AtomicU64::new(NOT_SEARCHING),
-    state: Mutex::new(State {
-        worker: None,
-        recording: false,
-        tracing: false,
-        stopping: false,
-        described: false,
-        warning: None,
-    }),
+    state: Mutex::new(State { recording: false, tracing: false, stopping: false, described: false, warning: None }),
 };
 
 const NOT_SEARCHING: u64 = u64::MAX;
@@ -58,8 +50,6 @@ pub struct Cuda {
 }
 
 struct State {
-    /// There from the moment that the program starts CUDA.
-    worker: Option<Worker>,
     recording: bool,
     tracing: bool,
     /// While the worker switches tracing off, which a stop that timed out leaves it doing.
@@ -92,19 +82,18 @@ pub extern "C" fn InitializeInjection() -> i32 {
 impl Cuda {
     fn cuda_started(&'static self, session: &'static Session) {
         let mut state = self.state.lock();
-        if !self.wanted.load(Ordering::Relaxed) || state.worker.is_some() {
+        if !self.wanted.load(Ordering::Relaxed) || worker::is_running() {
             return;
         }
-        match Worker::spawn(move || self.tick(session)) {
-            Ok(worker) => state.worker = Some(worker),
-            Err(error) => return report(session, false, format!("a thread could not start: {error}; raise the limit")),
+        if let Err(error) = worker::spawn(move || self.tick(session)) {
+            return report(session, false, format!("a thread could not start: {error}; raise the limit"));
         }
         report(session, false, "CUDA started only while recording was stopped".into());
         self.trace_if_ready(&mut state, session);
     }
 
     fn trace_if_ready(&self, state: &mut State, session: &Session) {
-        if state.worker.is_none() || !state.recording || state.tracing || state.stopping {
+        if !worker::is_running() || !state.recording || state.tracing || state.stopping {
             return;
         }
         let loaded_before = loaded_libraries();
@@ -193,7 +182,9 @@ impl Source for Cuda {
         let mut state = self.state.lock();
         state.recording = false;
         let traced = tracer::cupti().filter(|_| std::mem::take(&mut state.tracing));
-        let Some(worker) = state.worker.clone() else { return };
+        if !worker::is_running() {
+            return;
+        }
         state.stopping = true;
         drop(state);
         let wait = session.options.gpu_wait;
@@ -204,7 +195,7 @@ impl Source for Cuda {
             state.stopping = false;
             SOURCE.trace_if_ready(&mut state, session);
         };
-        if !worker.run(wait + STOP_ALLOWANCE, finish) {
+        if !worker::run(wait + STOP_ALLOWANCE, finish) {
             session.notice("CUPTI did not answer in time when recording stopped; the last GPU work is missing".into());
         }
     }
@@ -214,7 +205,7 @@ impl Source for Cuda {
         // take the place of a copy that the program ships.
         let wanted = self.wanted.swap(false, Ordering::Relaxed);
         let mut state = self.state.lock();
-        if wanted && state.worker.is_none() && Driver::open().is_err() {
+        if wanted && !worker::is_running() && Driver::open().is_err() {
             report(session, false, NO_DRIVER.into());
             state.warning = Some(Warning::Due(Instant::now(), NO_DRIVER.into()));
         }

@@ -24,6 +24,7 @@ pub fn attach(mut cupti: Cupti) -> Result<(), SetupError> {
     cupti
         .set_clock(clock::now)
         .and_then(|()| cupti.set_buffers(buffers::lend, activity::on_buffer))
+        .inspect(|()| cupti.leave_flushing_to_us())
         .map_err(|error| cupti.explain(error))
         .and_then(|()| enable(cupti))
         .inspect_err(|_| {

@@ -1,44 +1,58 @@
 //! The thread that flushes CUPTI, so that no thread of the program has to.
 
 use std::io;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use crate::clock;
 use crate::guard::in_session;
 
-/// CUPTI's own timer returns full buffers only, which would keep the last work of a GPU that has gone idle.
+/// CUPTI's own flushing returns full buffers only, which would keep the last work of a GPU that has gone idle.
 const TICK: Duration = Duration::from_millis(250);
 
-type Job = Box<dyn FnOnce() + Send>;
-
-#[derive(Clone)]
-pub struct Worker(Sender<Job>);
-
-impl Worker {
-    pub fn spawn(tick: impl Fn() + Send + 'static) -> io::Result<Self> {
-        let (jobs, queue) = mpsc::channel();
-        std::thread::Builder::new().name("gpuprof-cuda".into()).spawn(move || work(&queue, tick))?;
-        Ok(Self(jobs))
-    }
-
-    /// Runs `job` between two ticks. False if it takes longer than `limit`: a wedged driver must not hang the program.
-    pub fn run(&self, limit: Duration, job: impl FnOnce() + Send + 'static) -> bool {
-        let (done, finished) = mpsc::channel();
-        let job = move || {
-            job();
-            let _ = done.send(());
-        };
-        self.0.send(Box::new(job)).is_ok() && finished.recv_timeout(limit).is_ok()
-    }
+enum Request {
+    Tick,
+    Job(Box<dyn FnOnce() + Send>),
 }
 
-fn work(queue: &Receiver<Job>, tick: impl Fn()) {
+static REQUESTS: OnceLock<Sender<Request>> = OnceLock::new();
+
+pub fn spawn(tick: impl Fn() + Send + 'static) -> io::Result<()> {
+    let (requests, queue) = mpsc::channel();
+    std::thread::Builder::new().name("gpuprof-cuda".into()).spawn(move || work(&queue, tick))?;
+    REQUESTS.get_or_init(|| requests);
+    Ok(())
+}
+
+pub fn is_running() -> bool {
+    REQUESTS.get().is_some()
+}
+
+fn send(request: Request) -> bool {
+    REQUESTS.get().is_some_and(|requests| requests.send(request).is_ok())
+}
+
+pub fn tick_early() {
+    send(Request::Tick);
+}
+
+/// Runs `job` between two ticks. False if it takes longer than `limit`: a wedged driver must not hang the program.
+pub fn run(limit: Duration, job: impl FnOnce() + Send + 'static) -> bool {
+    let (done, finished) = mpsc::channel();
+    let job = move || {
+        job();
+        let _ = done.send(());
+    };
+    send(Request::Job(Box::new(job))) && finished.recv_timeout(limit).is_ok()
+}
+
+fn work(queue: &Receiver<Request>, tick: impl Fn()) {
     clock::calibrate();
     loop {
         match queue.recv_timeout(TICK) {
-            Ok(job) => in_session(|_| job()),
-            Err(RecvTimeoutError::Timeout) => in_session(|_| tick()),
+            Ok(Request::Job(job)) => in_session(|_| job()),
+            Ok(Request::Tick) | Err(RecvTimeoutError::Timeout) => in_session(|_| tick()),
             Err(RecvTimeoutError::Disconnected) => return,
         };
     }
