@@ -57,7 +57,7 @@ example:
 	$(GRADLE) :examples:mlp:installDist
 
 test-build: dist example
-	$(GRADLE) :tests:programs:jar :tests:agent:libraries
+	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs
 	$(MAKE) --no-print-directory --silent --jobs=2 --file tests/native.mk
 
 lint: python-tools

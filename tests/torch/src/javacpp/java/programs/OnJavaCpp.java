@@ -1,0 +1,73 @@
+package programs;
+
+import dev.gpuprof.GpuProf;
+import dev.gpuprof.GpuRegion;
+import dev.gpuprof.Region;
+import java.util.ArrayList;
+import java.util.List;
+import org.bytedeco.javacpp.PointerScope;
+import org.bytedeco.pytorch.Tensor;
+import org.bytedeco.pytorch.global.torch;
+
+/** The tests find lines of this file by their comments. */
+public final class OnJavaCpp extends Scenes {
+  private final List<Tensor> kept = new ArrayList<>();
+
+  public static void main(String[] args) throws Exception {
+    new OnJavaCpp().playAll(args);
+  }
+
+  @Override
+  @GpuRegion("train")
+  void train() {
+    try (PointerScope scope = new PointerScope()) {
+      torch.manual_seed(1);
+      Tensor a;
+      Tensor b;
+      try (Region region = GpuProf.region("inputs")) {
+        a = torch.randn(SIZE, SIZE); // first input
+        b = torch.randn(SIZE, SIZE);
+      }
+      a.requires_grad_(true);
+      Tensor loss;
+      try (Region region = GpuProf.region("forward")) {
+        loss = torch.relu(torch.add(torch.mm(a, b), b)).sum();
+      }
+      try (Region region = GpuProf.region("backward")) {
+        loss.backward();
+      }
+      float[] gradient = new float[SIZE * SIZE];
+      a.grad().data_ptr_float().get(gradient);
+      printResults(loss.item_float(), gradient);
+    }
+  }
+
+  @Override
+  void multiply(int rows, int inner, int otherInner) {
+    try (PointerScope scope = new PointerScope()) {
+      torch.mm(torch.ones(rows, inner), torch.ones(otherInner, rows));
+    }
+  }
+
+  @Override
+  @GpuRegion("leaking step")
+  void leakingStep() {
+    try (Tensor scratch = torch.ones(FLOATS)) { // innocent
+      kept.add(torch.ones(FLOATS)); // leak
+    }
+  }
+
+  @Override
+  @GpuRegion("steady step")
+  void steadyStep() {
+    try (PointerScope scope = new PointerScope()) {
+      torch.relu(torch.ones(FLOATS));
+    }
+  }
+
+  @Override
+  @GpuRegion("oversize")
+  void oversize() {
+    torch.ones(TOO_MANY); // oversize
+  }
+}
