@@ -40,7 +40,7 @@ $(OUT)/kernels.cubin: tests/native/kernels.ptx
 	mkdir -p $(@D) && $(SDK_12)/bin/ptxas --warning-as-error --gpu-name sm_90 --output-file $@ $<
 
 # The fake lends its soname at link time. At run time the loader's path decides which driver is used.
-$(OUT)/libbridge.so: tests/native/bridge.c $(DEVICE) | $(FAKE_DRIVER)
+$(OUT)/libbridge.so: $(wildcard tests/native/bridge*) $(DEVICE) | $(FAKE_DRIVER)
 	$(LIBRARY) $(CUDA) $(JNI) $(FAKE_DRIVER)
 
 $(OUT)/launch-loop: tests/native/launch_loop.c $(DEVICE) | $(FAKE_DRIVER)

@@ -12,6 +12,12 @@
 // Keeps the libraries' own functions from being exported under names that a program may also use.
 #define INTERNAL __attribute__((visibility("hidden")))
 
+struct CUctx_st {
+  uint32_t id, device;
+  CUstream default_stream;
+  uint64_t idle_at;
+};
+
 typedef enum { WORK_KERNEL, WORK_COPY, WORK_PEER_COPY, WORK_MEMSET } WorkKind;
 
 typedef struct {
@@ -43,11 +49,13 @@ typedef struct {
 typedef struct {
   void (*on_call)(CUpti_CallbackId id, const CUpti_CallbackData *data);
   void (*on_work)(const Work *work);
+  void (*on_context_end)(CUcontext context);
 } Tools;
 
 // Exported by the driver. False if another copy of CUPTI is attached.
 bool fake_cuda_attach(const Tools *tools);
 
+// That of the device's primary context.
 static inline uint32_t context_id(uint32_t device) { return device + 1; }
 
 static inline uint64_t clock_ns(clockid_t clock) {

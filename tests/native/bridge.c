@@ -1,29 +1,25 @@
 // The native methods of programs.Driver: one driver call each, and an exception if it fails.
-#include <jni.h>
+#include "bridge.h"
+
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "device.h"
-
 // What cuda.h makes of cuLaunchKernel in a program built with a default stream per thread.
 extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
-
-#define NATIVE(type, name, ...) \
-  JNIEXPORT type Java_programs_Driver_##name(JNIEnv *env, jclass class, ##__VA_ARGS__)
 
 // In the order of programs.Stream.LaunchCall.
 enum { PLAIN, EXTENDED, COOPERATIVE, PER_THREAD };
 
 // A virtual thread may move between any two calls, so each call makes its context current.
-static const Device *use(jlong handle) {
+const Device *use(jlong handle) {
   static __thread const Device *current;
   const Device *device = (const Device *)handle;
   if (current != device) cuCtxSetCurrent(device->context);
   return current = device;
 }
 
-static void check(JNIEnv *env, CUresult result) {
+void check(JNIEnv *env, CUresult result) {
   if (result == CUDA_SUCCESS || (*env)->ExceptionCheck(env)) return;
   jclass failure = (*env)->FindClass(env, "java/lang/IllegalStateException");
   (*env)->ThrowNew(env, failure, error_name(result));
@@ -129,22 +125,6 @@ NATIVE(void, launchGraph, jlong device, jlong stream, jlong graph) {
   use(device);
   check(env, cuGraphLaunch((CUgraphExec)graph, (CUstream)stream));
 }
-
-NATIVE(jlong, allocateDevice, jlong device, jlong bytes) {
-  CUdeviceptr pointer = 0;
-  use(device);
-  check(env, cuMemAlloc(&pointer, bytes));
-  return (jlong)pointer;
-}
-
-NATIVE(jlong, allocatePinned, jlong device, jlong bytes) {
-  void *pointer = NULL;
-  use(device);
-  check(env, cuMemAllocHost(&pointer, bytes));
-  return (jlong)pointer;
-}
-
-NATIVE(jlong, allocatePageable, jlong bytes) { return (jlong)calloc(1, bytes); }
 
 NATIVE(void, uploadAndWait, jlong device, jlong to, jlong from, jlong bytes) {
   use(device);

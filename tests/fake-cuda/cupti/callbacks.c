@@ -9,6 +9,7 @@ struct CUpti_Subscriber_st {
   _Atomic CUpti_CallbackFunc callback;
   void *user_data;
   _Atomic bool enabled[CUPTI_DRIVER_TRACE_CBID_SIZE];
+  _Atomic bool resource_enabled[CUPTI_CBID_RESOURCE_SIZE];
 };
 
 static struct CUpti_Subscriber_st the_subscriber;
@@ -21,8 +22,17 @@ static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
   }
 }
 
+static void on_context_end(CUcontext context) {
+  CUpti_CallbackId id = CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING;
+  CUpti_CallbackFunc callback = the_subscriber.callback;
+  CUpti_ResourceData data = {.context = context};
+  if (callback && the_subscriber.resource_enabled[id]) {
+    callback(the_subscriber.user_data, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+  }
+}
+
 CUptiResult attach_to_driver(void) {
-  static const Tools tools = {on_call, record_work};
+  static const Tools tools = {on_call, record_work, on_context_end};
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (!driver) return CUPTI_ERROR_NOT_INITIALIZED;
   __typeof__(cuDriverGetVersion) *get_version = dlsym(driver, "cuDriverGetVersion");
@@ -38,6 +48,13 @@ CUptiResult cuptiGetVersion(uint32_t *version) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device) {
+  if (!device) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (!context) return CUPTI_ERROR_INVALID_CONTEXT;
+  *device = context->device;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetResultString(CUptiResult result, const char **name) {
 #define NAME(constant) \
   case constant:       \
@@ -47,6 +64,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **name) {
     NAME(CUPTI_SUCCESS);
     NAME(CUPTI_ERROR_INVALID_PARAMETER);
     NAME(CUPTI_ERROR_INVALID_DEVICE);
+    NAME(CUPTI_ERROR_INVALID_CONTEXT);
     NAME(CUPTI_ERROR_INVALID_OPERATION);
     NAME(CUPTI_ERROR_INVALID_KIND);
     NAME(CUPTI_ERROR_MAX_LIMIT_REACHED);
@@ -78,6 +96,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
   if (subscriber != &the_subscriber || !subscriber->taken) return CUPTI_ERROR_INVALID_PARAMETER;
   for (int id = 0; id < CUPTI_DRIVER_TRACE_CBID_SIZE; id++) subscriber->enabled[id] = false;
+  for (int id = 0; id < CUPTI_CBID_RESOURCE_SIZE; id++) subscriber->resource_enabled[id] = false;
   subscriber->callback = NULL;
   subscriber->taken = false;
   return CUPTI_SUCCESS;
@@ -85,10 +104,14 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-  if (subscriber != &the_subscriber || !subscriber->taken || domain != CUPTI_CB_DOMAIN_DRIVER_API ||
-      id == CUPTI_DRIVER_TRACE_CBID_INVALID || id >= CUPTI_DRIVER_TRACE_CBID_SIZE) {
+  if (subscriber != &the_subscriber || !subscriber->taken || id == 0)
+    return CUPTI_ERROR_INVALID_PARAMETER;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CUPTI_DRIVER_TRACE_CBID_SIZE) {
+    subscriber->enabled[id] = enable;
+  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id < CUPTI_CBID_RESOURCE_SIZE) {
+    subscriber->resource_enabled[id] = enable;
+  } else {
     return CUPTI_ERROR_INVALID_PARAMETER;
   }
-  subscriber->enabled[id] = enable;
   return CUPTI_SUCCESS;
 }

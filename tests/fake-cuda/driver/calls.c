@@ -23,7 +23,7 @@ void call_enter(Call *call, CUpti_CallbackId id, const char *name, const void *p
                .functionName = name,
                .functionParams = params,
                .context = context,
-               .contextUid = context ? context_id(context->device) : 0,
+               .contextUid = context ? context->id : 0,
                .correlationData = &call->tool_data,
                .correlationId = next_correlation++},
   };
@@ -43,4 +43,9 @@ CUresult call_exit(Call *call, CUresult result) {
 void report_work(const Work *work) {
   const Tools *tools = attached;
   if (tools) tools->on_work(work);
+}
+
+void report_context_end(CUcontext context) {
+  const Tools *tools = attached;
+  if (tools) tools->on_context_end(context);
 }

@@ -1,11 +1,10 @@
-// Start-up, devices and their primary contexts.
+// Start-up, devices and their contexts.
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "driver.h"
-
-enum { MAX_DEVICES = 8 };
 
 static struct CUctx_st contexts[MAX_DEVICES];
 static int device_count;
@@ -27,6 +26,7 @@ static void initialise(void) {
   device_count = wanted < MAX_DEVICES ? (int)wanted : MAX_DEVICES;
   init_result = SETTING(INIT_ERROR, device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE);
   for (int device = 0; device < device_count; device++) {
+    contexts[device].id = context_id(device);
     contexts[device].device = device;
     contexts[device].default_stream = stream_new(&contexts[device]);
   }
@@ -60,6 +60,7 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
     NAME(CUDA_ERROR_INVALID_CONTEXT);
     NAME(CUDA_ERROR_ILLEGAL_STATE);
     NAME(CUDA_ERROR_NOT_FOUND);
+    NAME(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
     NAME(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
     NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     default:
@@ -68,7 +69,7 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
   }
 }
 
-static CUresult check(CUdevice device) {
+CUresult check_device(CUdevice device) {
   if (!initialised) return CUDA_ERROR_NOT_INITIALIZED;
   return device >= 0 && device < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
@@ -81,18 +82,27 @@ CUresult cuDeviceGetCount(int *count) {
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   *device = ordinal;
-  return check(ordinal);
+  return check_device(ordinal);
 }
 
 CUresult cuDeviceGetName(char *name, int length, CUdevice device) {
   snprintf(name, length, "Fake GPU %d", device);
-  return check(device);
+  return check_device(device);
 }
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
-  *bytes = (size_t)16 << 30;
-  return check(device);
+  *bytes = DEVICE_BYTES;
+  return check_device(device);
 }
+
+// Sixteen bytes of the device's ordinal plus one.
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+  memset(uuid->bytes, device + 1, sizeof uuid->bytes);
+  return check_device(device);
+}
+
+#undef cuDeviceGetUuid
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device) { return cuDeviceGetUuid_v2(uuid, device); }
 
 static int attribute_value(CUdevice_attribute attribute) {
   switch (attribute) {
@@ -118,13 +128,36 @@ static int attribute_value(CUdevice_attribute attribute) {
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   *value = attribute_value(attribute);
-  return check(device);
+  return check_device(device);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  CUresult result = check(device);
+  CUresult result = check_device(device);
   if (result == CUDA_SUCCESS) *context = &contexts[device];
   return result;
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device) {
+  static _Atomic uint32_t next_id = MAX_DEVICES + 1;
+  CUresult result = check_device(device);
+  if (result != CUDA_SUCCESS) return result;
+  current = *context = malloc(sizeof **context);
+  *current =
+      (struct CUctx_st){.id = next_id++, .device = device, .default_stream = stream_new(current)};
+  return CUDA_SUCCESS;
+}
+
+static CUresult destroy(CUcontext context) {
+  if (!context) return CUDA_ERROR_INVALID_VALUE;
+  report_context_end(context);
+  free_allocations_of(context);
+  if (current == context) current = NULL;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy(CUcontext context) {
+  TRACED_WITHOUT_CONTEXT(cuCtxDestroy_v2, destroy(context), context);
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) {

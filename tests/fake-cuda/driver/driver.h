@@ -4,11 +4,8 @@
 #include "../settings.h"
 #include "../tools.h"
 
-struct CUctx_st {
-  uint32_t device;
-  CUstream default_stream;
-  uint64_t idle_at;
-};
+enum { MAX_DEVICES = 8 };
+#define DEVICE_BYTES ((size_t)16 << 30)
 
 // One driver call, between its two callbacks.
 typedef struct {
@@ -21,16 +18,28 @@ INTERNAL void call_enter(Call *call, CUpti_CallbackId id, const char *name, cons
 INTERNAL CUresult call_exit(Call *call, CUresult result);
 
 // The body of a driver function that tools can watch. `action` may use `call`.
-#define TRACED(name, action, ...)                                    \
+#define TRACED(name, action, ...)                                                         \
+  TRACED_WITHOUT_CONTEXT(name, call.data.context ? (action) : CUDA_ERROR_INVALID_CONTEXT, \
+                         __VA_ARGS__)
+#define TRACED_WITHOUT_CONTEXT(name, action, ...)                    \
   name##_params params = {__VA_ARGS__};                              \
   Call call;                                                         \
   call_enter(&call, CUPTI_DRIVER_TRACE_CBID_##name, #name, &params); \
-  return call_exit(&call, call.data.context ? (action) : CUDA_ERROR_INVALID_CONTEXT)
+  return call_exit(&call, action)
 
 INTERNAL CUcontext current_context(void);
+INTERNAL CUresult check_device(CUdevice device);
 INTERNAL void report_work(const Work *work);
+INTERNAL void report_context_end(CUcontext context);
+
+// False if the device has not that much left.
+INTERNAL bool take_device_bytes(uint32_t device, size_t bytes);
+INTERNAL void return_device_bytes(uint32_t device, size_t bytes);
+INTERNAL bool is_pinned(const void *address);
+INTERNAL void free_allocations_of(CUcontext context);
 
 INTERNAL CUstream stream_new(CUcontext context);
+INTERNAL CUcontext stream_context(CUstream stream);
 // Queues the work, or adds it to the graph that the stream is capturing.
 INTERNAL CUresult stream_submit(CUstream stream, const Call *call, Work work);
 INTERNAL CUresult stream_drain(CUstream stream);

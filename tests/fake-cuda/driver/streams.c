@@ -70,6 +70,8 @@ CUstream stream_new(CUcontext context) {
   return stream;
 }
 
+CUcontext stream_context(CUstream stream) { return resolve(stream)->context; }
+
 CUresult stream_submit(CUstream handle, const Call *call, Work work) {
   CUstream stream = resolve(handle);
   if (stream->capture) {

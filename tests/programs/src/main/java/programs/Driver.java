@@ -1,6 +1,6 @@
 package programs;
 
-/** The CUDA driver, through tests/native/bridge.c. Using this class loads and starts CUDA. */
+/** The CUDA driver, through tests/native/bridge*.c. Using this class loads and starts CUDA. */
 final class Driver {
   static {
     System.loadLibrary("bridge");
@@ -43,9 +43,51 @@ final class Driver {
 
   static native long allocateDevice(long device, long bytes);
 
+  static native long allocateRows(long device, long width, long rows);
+
+  static native long allocateManaged(long device, long bytes);
+
+  static native void free(long device, long address);
+
+  static native long allocateAsync(long device, long stream, long bytes);
+
+  static native long allocatePerThread(long device, long bytes);
+
+  static native long createPool(long device, int ordinal);
+
+  static native long allocateFromPool(long device, long stream, long pool, long bytes);
+
+  static native void freeAsync(long device, long stream, long address);
+
+  static native void freePerThread(long device, long address);
+
+  static native long createPhysical(long device, int ordinal, long bytes);
+
+  static native long retainPhysical(long device, long address);
+
+  static native void releasePhysical(long device, long handle);
+
+  static native long reserveAddresses(long device, long bytes);
+
+  static native void map(long device, long address, long bytes, long handle);
+
+  static native void unmap(long device, long address, long bytes);
+
   static native long allocatePinned(long device, long bytes);
 
+  static native long allocatePortable(long device, long bytes);
+
+  static native void freePinned(long device, long address);
+
   static native long allocatePageable(long bytes);
+
+  static native void register(long device, long address, long bytes);
+
+  static native void unregister(long device, long address);
+
+  static native long createContext(int ordinal);
+
+  static native void destroyContext(long device);
 
   static native void uploadAndWait(long device, long to, long from, long bytes);
 

@@ -1,45 +1,13 @@
-// Allocations, copies and memsets. Device memory is host memory, and the bytes move at once.
-#include <pthread.h>
+// Copies and memsets. Device memory is host memory, and the bytes move at once.
 #include <string.h>
 
 #include "driver.h"
 
 enum { TRANSFER_NS = 1500, BYTES_PER_NS = 20 };
 
-typedef struct Pinned {
-  char *start;
-  size_t bytes;
-  struct Pinned *next;
-} Pinned;
-
-static pthread_mutex_t pinned_lock = PTHREAD_MUTEX_INITIALIZER;
-static Pinned *pinned;
-
-CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes) {
-  if (!current_context()) return CUDA_ERROR_INVALID_CONTEXT;
-  *pointer = (CUdeviceptr)malloc(bytes);
-  return *pointer ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-CUresult cuMemAllocHost(void **pointer, size_t bytes) {
-  if (!current_context()) return CUDA_ERROR_INVALID_CONTEXT;
-  if (!(*pointer = malloc(bytes))) return CUDA_ERROR_OUT_OF_MEMORY;
-  Pinned *entry = malloc(sizeof *entry);
-  pthread_mutex_lock(&pinned_lock);
-  *entry = (Pinned){*pointer, bytes, pinned};
-  pinned = entry;
-  pthread_mutex_unlock(&pinned_lock);
-  return CUDA_SUCCESS;
-}
-
-static CUpti_ActivityMemoryKind host_kind(const char *address) {
-  pthread_mutex_lock(&pinned_lock);
-  const Pinned *entry = pinned;
-  while (entry && (address < entry->start || address >= entry->start + entry->bytes)) {
-    entry = entry->next;
-  }
-  pthread_mutex_unlock(&pinned_lock);
-  return entry ? CUPTI_ACTIVITY_MEMORY_KIND_PINNED : CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
+static CUpti_ActivityMemoryKind host_kind(const void *address) {
+  return is_pinned(address) ? CUPTI_ACTIVITY_MEMORY_KIND_PINNED
+                            : CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE;
 }
 
 // A transfer of no bytes succeeds without reaching the GPU.
