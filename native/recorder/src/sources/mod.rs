@@ -15,6 +15,9 @@ pub trait Source: Sync {
     fn prepare(&self, session: &'static Session);
     /// Whatever the program does after this returns is recorded.
     fn start(&self, _session: &'static Session) {}
+    /// Writes the work that has been queued so far, within a bounded time, and goes on recording.
+    #[expect(dead_code)]
+    fn flush(&self, _session: &'static Session) {}
     /// Writes what is still on its way, within a bounded time.
     fn stop(&self, _session: &'static Session) {}
     /// The process is exiting, and recording has stopped.

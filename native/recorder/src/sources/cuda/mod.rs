@@ -31,6 +31,7 @@ const NSIGHT_COMPUTE_VARIABLE: &str = "NV_COMPUTE_PROFILER_PERFWORKS_DIR";
 const WARN_AFTER: Duration = Duration::from_secs(10);
 /// On top of `gpu_wait`, for CUPTI's own flushing.
 const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
+const FLUSH_POLL: Duration = Duration::from_millis(2);
 
 pub static SOURCE: Cuda = Cuda {
     wanted: AtomicBool::new(false),
@@ -176,6 +177,19 @@ impl Source for Cuda {
         let mut state = self.state.lock();
         state.recording = true;
         self.trace_if_ready(&mut state, session);
+    }
+
+    fn flush(&self, session: &'static Session) {
+        let Some(cupti) = tracer::cupti().filter(|_| self.state.lock().tracing) else { return };
+        let deadline = Instant::now() + session.options.gpu_wait;
+        let queued = buffers::lent_so_far();
+        // One flush a job, so that a stop never queues behind this wait.
+        while worker::run(STOP_ALLOWANCE, || drop(cupti.flush(false)))
+            && !buffers::all_back(queued)
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(FLUSH_POLL);
+        }
     }
 
     fn stop(&self, session: &'static Session) {
