@@ -11,6 +11,7 @@ dependencies {
     libraries(libs.bundles.agent.neighbours)
     libraries(variantOf(libs.jacoco.agent) { classifier("runtime") })
     libraries(libs.bundles.bytecode.corpus)
+    libraries(libs.onnxruntime)
 }
 
 tasks.register<Sync>("libraries") {

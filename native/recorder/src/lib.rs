@@ -4,6 +4,7 @@
 //! go into the [`store`]. No panic leaves an entry point, and no entry point waits for the disk,
 //! except to add a new name or a notice to the journal.
 
+mod api;
 mod capture;
 mod clock;
 mod console;

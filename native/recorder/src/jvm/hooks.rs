@@ -8,6 +8,7 @@ use gpuprof_format::record::{MAX_TEXT, NO_NAME, NameId, Origin, Record, ValueKin
 
 use super::events::current_thread_name;
 use super::jni::{Env, Object};
+use crate::api::steps;
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
@@ -36,7 +37,7 @@ pub fn install(env: Env, class_file: Object) -> bool {
         (c"argLength0", c"(II)V", length_argument as _),
         (c"mark0", c"(I)V", mark as _),
         (c"counter0", c"(IJ)V", counter as _),
-        (c"step0", c"()V", step as _),
+        (c"step0", c"(Z)V", step as _),
         (c"span0", c"(IJJ)V", span as _),
         (c"handOff0", c"()J", hand_off as _),
         (c"openNames0", c"()[I", open_names as _),
@@ -73,6 +74,9 @@ extern "system" fn intern(env: Env, _: Object, name: Object) -> NameId {
 
 extern "system" fn begin(env: Env, _: Object, name: NameId, step: u8) -> u64 {
     sources::look_for_libraries();
+    if step != 0 {
+        steps::own_step_begins();
+    }
     let region = Region::Java { name, step: step != 0 };
     on_java_thread(env, |thread| thread.begin(region, &[name])).flatten().map_or(0, |token| token.0)
 }
@@ -125,8 +129,11 @@ extern "system" fn counter(env: Env, _: Object, name: NameId, value: i64) {
     record(env, Record::Counter { name, value });
 }
 
-extern "system" fn step(env: Env, _: Object) {
-    record(env, Record::Step {});
+extern "system" fn step(env: Env, _: Object, by_library: u8) {
+    let counts = if by_library != 0 { steps::library_step_counts() } else { steps::own_step_counts() };
+    if counts {
+        record(env, Record::Step {});
+    }
 }
 
 extern "system" fn span(env: Env, _: Object, name: NameId, start: i64, end: i64) {

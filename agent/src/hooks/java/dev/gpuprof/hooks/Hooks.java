@@ -117,6 +117,18 @@ public final class Hooks {
     }
   }
 
+  /** As {@link #end}, in the method of a library that finishes an iteration. */
+  public static void endWithStep(long token) {
+    end(token);
+    if (active) {
+      try {
+        step0(true);
+      } catch (VirtualMachineError e) {
+        // Dropped.
+      }
+    }
+  }
+
   public static void argument(long token, int site, long value) {
     if (token != 0) {
       try {
@@ -214,7 +226,7 @@ public final class Hooks {
   public static void step() {
     if (active) {
       try {
-        step0();
+        step0(false);
       } catch (VirtualMachineError e) {
         // Dropped.
       }
@@ -351,7 +363,7 @@ public final class Hooks {
 
   private static native void counter0(int name, long value);
 
-  private static native void step0();
+  private static native void step0(boolean byLibrary);
 
   private static native void span0(int name, long startNanos, long endNanos);
 

@@ -32,14 +32,37 @@ final class HookCalls {
   }
 
   static void enter(InsnList code, PlannedRegion region, int tokenSlot) {
-    pushSite(code, region.name);
-    call(code, region.step ? "enterStep" : "enter", "(I)J");
+    if (region.name == null) {
+      clear(code, tokenSlot);
+    } else {
+      enter(code, region.step ? "enterStep" : "enter", region.name, tokenSlot);
+    }
+  }
+
+  static void enterPart(InsnList code, String name, int tokenSlot) {
+    enter(code, "enter", name, tokenSlot);
+  }
+
+  private static void enter(InsnList code, String hook, String name, int tokenSlot) {
+    pushSite(code, name);
+    call(code, hook, "(I)J");
+    code.add(new VarInsnNode(Opcodes.LSTORE, tokenSlot));
+  }
+
+  /** Stores the token that stands for no region. */
+  static void clear(InsnList code, int tokenSlot) {
+    code.add(new InsnNode(Opcodes.LCONST_0));
     code.add(new VarInsnNode(Opcodes.LSTORE, tokenSlot));
   }
 
   static void end(InsnList code, int tokenSlot) {
     code.add(new VarInsnNode(Opcodes.LLOAD, tokenSlot));
     call(code, "end", "(J)V");
+  }
+
+  static void endWithStep(InsnList code, int tokenSlot) {
+    code.add(new VarInsnNode(Opcodes.LLOAD, tokenSlot));
+    call(code, "endWithStep", "(J)V");
   }
 
   /** Leaves the token for a later hook to end. It makes no call, so it needs no stack. */

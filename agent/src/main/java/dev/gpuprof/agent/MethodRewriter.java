@@ -9,6 +9,7 @@ import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.InsnList;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.VarInsnNode;
@@ -29,6 +30,9 @@ import org.objectweb.asm.tree.VarInsnNode;
  * <p>The inner catch keeps a method that has done its work from failing at the last moment. In a
  * constructor all this starts after {@code super(...)}: the verifier allows no handler around that
  * call, so a region that began earlier would stay open if it threw.
+ *
+ * <p>A part is a region around one call in the body. If that call throws, the part ends with the
+ * method or at the next part: a handler of its own would need the types of all the variables.
  */
 final class MethodRewriter {
   private static final String OVERFLOW = "java/lang/StackOverflowError";
@@ -46,6 +50,9 @@ final class MethodRewriter {
 
   /** The first slot after the method's own. */
   private final int tokenSlot;
+
+  /** The next, if the region has parts: the token of the one that is open, or 0. */
+  private final int partSlot;
 
   /** The frame types of the slots from {@link #tokenSlot} on that hold a value throughout. */
   private final List<Object> addedLocals = new ArrayList<>();
@@ -70,8 +77,13 @@ final class MethodRewriter {
     this.result = Type.getReturnType(method.desc);
     this.flow = method.name.equals("<init>") ? new ConstructorFlow(owner, method) : null;
     this.tokenSlot = method.maxLocals;
+    this.partSlot = tokenSlot + 2;
     this.spareSlot = tokenSlot + 2;
     addedLocals.add(Opcodes.LONG);
+    if (hasParts()) {
+      spareSlot += 2;
+      addedLocals.add(Opcodes.LONG);
+    }
   }
 
   void rewrite() {
@@ -109,19 +121,42 @@ final class MethodRewriter {
       }
     } else if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN) {
       code.insertBefore(instruction, stopCovering());
-      code.insertBefore(instruction, exit(result, onOverflowAtReturn));
+      code.insertBefore(instruction, exit(result, region.endsStep, onOverflowAtReturn));
       returns = true;
     } else {
       code.insertBefore(instruction, startCovering());
+      if (instruction instanceof MethodInsnNode) {
+        surroundIfPart((MethodInsnNode) instruction);
+      }
     }
+  }
+
+  private boolean hasParts() {
+    return !region.parts.isEmpty();
+  }
+
+  private void surroundIfPart(MethodInsnNode call) {
+    String name = region.partAround(call.name + call.desc);
+    if (name != null) {
+      InsnList before = endPart();
+      HookCalls.enterPart(before, name, partSlot);
+      code.insertBefore(call, before);
+      code.insert(call, endPart());
+    }
+  }
+
+  private InsnList endPart() {
+    InsnList end = new InsnList();
+    HookCalls.end(end, partSlot);
+    HookCalls.clear(end, partSlot);
+    return end;
   }
 
   /** A constructor may overwrite its parameters before the region begins, so it gets copies. */
   private List<Parameter> saveForLater(List<Parameter> parameters) {
     InsnList prologue = new InsnList();
     // With a value from the start, the token fits every frame.
-    prologue.add(new InsnNode(Opcodes.LCONST_0));
-    prologue.add(new VarInsnNode(Opcodes.LSTORE, tokenSlot));
+    HookCalls.clear(prologue, tokenSlot);
     List<Parameter> copies = new ArrayList<>();
     for (Parameter parameter : parameters) {
       Type type = parameter.type;
@@ -137,6 +172,9 @@ final class MethodRewriter {
 
   private InsnList entry(List<Parameter> parameters) {
     InsnList entry = new InsnList();
+    if (hasParts()) {
+      HookCalls.clear(entry, partSlot);
+    }
     HookCalls.enter(entry, region, tokenSlot);
     for (Parameter parameter : parameters) {
       entry.add(startCovering());
@@ -146,13 +184,20 @@ final class MethodRewriter {
   }
 
   /** Ends the region, and leaves the value on top of the stack as it was. */
-  private InsnList exit(Type value, LabelNode onOverflow) {
+  private InsnList exit(Type value, boolean endsStep, LabelNode onOverflow) {
     InsnList exit = new InsnList();
     LabelNode from = new LabelNode();
     LabelNode to = new LabelNode();
     moveSpare(exit, value, Opcodes.ISTORE);
     exit.add(from);
-    HookCalls.end(exit, tokenSlot);
+    if (hasParts()) {
+      exit.add(endPart());
+    }
+    if (endsStep) {
+      HookCalls.endWithStep(exit, tokenSlot);
+    } else {
+      HookCalls.end(exit, tokenSlot);
+    }
     exit.add(to);
     moveSpare(exit, value, Opcodes.ILOAD);
     // First in the table, because the method's own handlers may cover a return.
@@ -186,7 +231,7 @@ final class MethodRewriter {
     if (coversAny) {
       LabelNode onOverflowAtThrow = new LabelNode();
       startHandler(onThrow, Type.VOID_TYPE, THROWABLE.getInternalName());
-      code.add(exit(THROWABLE, onOverflowAtThrow));
+      code.add(exit(THROWABLE, false, onOverflowAtThrow));
       code.add(new InsnNode(Opcodes.ATHROW));
       addOverflowHandler(onOverflowAtThrow, THROWABLE, Opcodes.ATHROW);
     }
@@ -199,6 +244,9 @@ final class MethodRewriter {
   private void addOverflowHandler(LabelNode label, Type spare, int leave) {
     startHandler(label, spare, OVERFLOW);
     code.add(new InsnNode(Opcodes.POP));
+    if (hasParts()) {
+      HookCalls.park(code, partSlot);
+    }
     HookCalls.park(code, tokenSlot);
     moveSpare(code, spare, Opcodes.ILOAD);
     code.add(new InsnNode(leave));

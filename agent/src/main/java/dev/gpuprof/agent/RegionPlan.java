@@ -38,5 +38,42 @@ final class RegionPlan {
         regions.put(method.signature, annotation.applyTo(outline.simpleName(), method.name));
       }
     }
+    for (BuiltInRegion builtIn : BuiltInRegion.in(outline.name)) {
+      boolean taken = hasRegionNamed(builtIn.name());
+      for (ClassOutline.Method method : outline.methods) {
+        if (builtIn.appliesTo(method.signature)
+            && !method.is(Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)
+            && !patterns.excludes(outline.name, method.name)) {
+          add(builtIn, method.signature, taken, patterns);
+        }
+      }
+    }
+  }
+
+  /** If {@code include=} has taken the name, a second region of it could count one call twice. */
+  private void add(BuiltInRegion builtIn, String signature, boolean taken, Patterns patterns) {
+    boolean excluded = builtIn.isExcludedBy(patterns);
+    PlannedRegion region = regions.get(signature);
+    if (region == null) {
+      region = new PlannedRegion(excluded || taken ? null : builtIn.name(), false, false);
+    }
+    region.endsStep = builtIn.endsStep() && !excluded;
+    for (BuiltInRegion part : builtIn.parts) {
+      if (!part.isExcludedBy(patterns)) {
+        region.parts.add(part);
+      }
+    }
+    if (region.name != null || !region.parts.isEmpty()) {
+      regions.put(signature, region);
+    }
+  }
+
+  private boolean hasRegionNamed(String name) {
+    for (PlannedRegion region : regions.values()) {
+      if (name.equals(region.name)) {
+        return true;
+      }
+    }
+    return false;
   }
 }

@@ -55,8 +55,8 @@ final class RegionTransformer implements ClassFileTransformer {
   private byte[] addRegions(ClassHeader header, ClassLoader loader, boolean firstLoad)
       throws IOException {
     Map<String, RegionAnnotation> inherited = supertypes.inheritedBy(header, loader);
-    boolean included = patterns.mayInclude(header.name);
-    if (!included && !header.mentionsAnnotation && inherited.isEmpty()) {
+    boolean named = patterns.mayInclude(header.name) || !BuiltInRegion.in(header.name).isEmpty();
+    if (!named && !header.mentionsAnnotation && inherited.isEmpty()) {
       return null;
     }
     ClassOutline outline = new ClassOutline(header.bytes);

@@ -1,0 +1,3 @@
+//! What `GpuProf` does besides writing records.
+
+pub mod steps;
