@@ -11,15 +11,3 @@ dependencies {
 }
 
 application.mainClass = "mlp.Main"
-
-tasks.jar {
-    archiveFileName = "mlp.jar"
-    val libraries: FileCollection = configurations.runtimeClasspath.get()
-    manifest.attributes(
-        "Main-Class" to application.mainClass,
-        "Class-Path" to libraries.elements.map { files -> files.joinToString(" ") { it.asFile.name } },
-        "Enable-Native-Access" to "ALL-UNNAMED",
-    )
-}
-
-tasks.installDist { into(rootProject.layout.buildDirectory.dir("mlp")) }
