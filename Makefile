@@ -16,12 +16,12 @@ C_SOURCES = $(call sources,'*.c' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
 .PHONY: help demo dist test check gpu-kit bench format clean
-.PHONY: native example test-build lint unit-tests python-tools
+.PHONY: native examples test-build lint unit-tests python-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-demo: dist example ## Profile the example and print its report
+demo: dist ## Profile an example and print its report
 	@scripts/demo
 
 dist: native ## Write the agent, the annotations and the command to build/dist
@@ -53,10 +53,10 @@ native:
 	@command -v cargo >/dev/null || { echo "Rust is missing: install it with rustup." >&2; exit 1; }
 	cargo build --release --locked
 
-example:
-	$(GRADLE) :examples:mlp:installDist
+examples:
+	$(GRADLE) :examples:{mlp,javacpp-training,djl-inference}:installDist
 
-test-build: dist example
+test-build: dist examples
 	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs
 	$(MAKE) --no-print-directory --silent --jobs=2 --file tests/native.mk
 

@@ -37,9 +37,9 @@ def assert_doctor_says(jvm, cuda, pattern, *args, **env):
 
 @pytest.mark.usefixtures("no_driver_installed")
 def test_no_driver(jvm):
-    run = jvm.run(["-jar", EXAMPLE / "lib/mlp.jar"], "--steps", 2)
-    assert "Training on the CPU" in run.stdout
-    assert run.report["steps"]["count"] == 2
+    run = jvm.run(["-jar", EXAMPLE / "lib/mlp.jar"], expect=1)
+    assert "No GPU with CUDA 13, cuBLAS and NVRTC here" in run.stderr
+    assert run.region("openGpu")["calls"] == 1
     pattern = r"no NVIDIA driver.*install"
     assert not run.report["gpu"]["recorded"]
     assert re.search(pattern, run.report["gpu"]["detail"])

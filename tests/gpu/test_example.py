@@ -1,4 +1,4 @@
-"""examples/mlp. The fake offers no cuBLAS, so without --gpu only its CPU path is tested."""
+"""examples/mlp. These need a real GPU, because the fake offers no cuBLAS."""
 
 import re
 
@@ -14,22 +14,9 @@ def losses(run):
     return [float(loss) for loss in re.findall(r"loss (\S+)", run.stdout)]
 
 
-@pytest.fixture(scope="module")
-def on_cpu(module_jvm):
-    return module_jvm.run(JAR, "--cpu")
-
-
-def test_the_network_learns_on_the_cpu(on_cpu):
-    assert losses(on_cpu)[0] > 2
-    assert losses(on_cpu)[-1] < 0.3
-    assert on_cpu.report["steps"]["count"] == STEPS
-    assert on_cpu.region("Layer.backward")["calls"] == 3 * STEPS
-    assert on_cpu.lost == {}
-
-
 @pytest.mark.real_gpu
 def test_javacpps_bindings_work_with_this_machines_cuda_without_the_agent(jvm, targets):
-    run = jvm.run(JAR, "--gpu", "--steps", 1, agent=False, cuda=targets["jdk17"].cuda)
+    run = jvm.run(JAR, "--steps", 1, agent=False, cuda=targets["jdk17"].cuda)
     assert "Training on the GPU" in run.stdout
 
 
@@ -38,10 +25,10 @@ class TestOnTheGpu:
     @pytest.fixture(scope="class")
     @staticmethod
     def run(module_jvm, each_jdk):
-        return module_jvm.run(JAR, "--gpu", jdk=each_jdk.jdk, cuda=each_jdk.cuda)
+        return module_jvm.run(JAR, jdk=each_jdk.jdk, cuda=each_jdk.cuda)
 
-    def test_it_learns_as_on_the_cpu(self, run, on_cpu):
-        assert losses(run) == pytest.approx(losses(on_cpu), rel=0.02)
+    def test_it_learns_as_the_same_network_does_in_plain_java(self, run):
+        assert losses(run) == pytest.approx([2.4353, 1.6415, 0.6766, 0.3654, 0.2162], rel=0.02)
 
     def test_all_its_gpu_work_is_recorded_and_attributed(self, run):
         assert run.lost == {}

@@ -4,19 +4,16 @@ import dev.gpuprof.GpuProf;
 import java.util.Locale;
 import java.util.Random;
 
-/** Trains a small classifier, on the GPU if there is one. */
+/** Trains a small classifier with CUDA's driver API, cuBLAS and kernels of its own. */
 public final class Main {
-  private static final String USAGE = "usage: java -jar mlp.jar [--gpu | --cpu] [--steps N]";
+  private static final String USAGE = "usage: java -jar mlp.jar [--steps N]";
 
   private Main() {}
 
   public static void main(String[] args) {
-    String device = "";
     int steps = 200;
     for (int i = 0; i < args.length; i++) {
-      if (args[i].equals("--gpu") || args[i].equals("--cpu")) {
-        device = args[i];
-      } else if (args[i].equals("--steps")
+      if (args[i].equals("--steps")
           && i + 1 < args.length
           && args[i + 1].matches("[1-9]\\d{0,8}")) {
         steps = Integer.parseInt(args[++i]);
@@ -28,10 +25,10 @@ public final class Main {
 
     Random random = new Random(42);
     Dataset data = new Dataset(random);
-    Backend<?> backend = device.equals("--cpu") ? new CpuBackend() : openGpu(device.isEmpty());
-    System.out.println("Training on " + backend.description());
+    Gpu gpu = openGpu();
+    System.out.println("Training on the GPU: " + gpu.name());
 
-    Trainer<?> trainer = new Trainer<>(backend, data, random);
+    Trainer trainer = new Trainer(gpu, data, random);
     for (int step = 1; step <= steps; step++) {
       float loss = trainer.trainStep(step);
       GpuProf.counter("loss x 1000", Math.round(loss * 1000));
@@ -41,21 +38,19 @@ public final class Main {
     }
   }
 
-  private static Backend<?> openGpu(boolean orElseCpu) {
+  private static Gpu openGpu() {
     try {
-      return new GpuBackend();
+      return new Gpu();
     } catch (LinkageError | CudaException e) {
-      if (!orElseCpu) {
-        throw e;
-      }
       Throwable cause = e;
       while (cause.getCause() != null) {
         cause = cause.getCause();
       }
       // The loader's message starts with the long path of the binding that needed the library.
       String reason = String.valueOf(cause.getMessage()).replaceFirst("^/.*?\\.so: ", "");
-      System.out.println("No GPU with CUDA 13, cuBLAS and NVRTC here (" + reason + ")");
-      return new CpuBackend();
+      System.err.println("No GPU with CUDA 13, cuBLAS and NVRTC here (" + reason + ")");
+      System.exit(1);
+      throw e;
     }
   }
 }

@@ -6,34 +6,34 @@ import java.util.List;
 import java.util.Random;
 
 /** Trains a perceptron of three layers. The next batch is uploaded while this one is in use. */
-final class Trainer<A> {
+final class Trainer {
   private static final int BATCH = 128;
   private static final int[] WIDTHS = {Dataset.FEATURES, 256, 128, Dataset.CLASSES};
   private static final float LEARNING_RATE = 0.05f;
 
-  private final Backend<A> backend;
+  private final Gpu gpu;
   private final Dataset data;
-  private final List<Layer<A>> layers = new ArrayList<>();
-  private final A meanLoss;
+  private final List<Layer> layers = new ArrayList<>();
+  private final DeviceArray meanLoss;
   private Batch current;
   private Batch next;
 
   private final class Batch {
     final float[] hostFeatures = new float[BATCH * Dataset.FEATURES];
     final float[] hostLabels = new float[BATCH];
-    final A features = backend.allocate(hostFeatures.length);
-    final A labels = backend.allocate(hostLabels.length);
+    final DeviceArray features = gpu.allocate(hostFeatures.length);
+    final DeviceArray labels = gpu.allocate(hostLabels.length);
   }
 
   @GpuRegion("buildNetwork")
-  Trainer(Backend<A> backend, Dataset data, Random random) {
-    this.backend = backend;
+  Trainer(Gpu gpu, Dataset data, Random random) {
+    this.gpu = gpu;
     this.data = data;
     for (int i = 1; i < WIDTHS.length; i++) {
       boolean hidden = i < WIDTHS.length - 1;
-      layers.add(new Layer<>(backend, WIDTHS[i - 1], WIDTHS[i], BATCH, hidden, random));
+      layers.add(new Layer(gpu, WIDTHS[i - 1], WIDTHS[i], BATCH, hidden, random));
     }
-    meanLoss = backend.allocate(1);
+    meanLoss = gpu.allocate(1);
     current = new Batch();
     next = new Batch();
     loadBatch(current);
@@ -41,7 +41,7 @@ final class Trainer<A> {
 
   @GpuRegion(step = true, args = true)
   float trainStep(int step) {
-    backend.awaitUploads();
+    gpu.awaitUploads();
     forward();
     loss();
     backward();
@@ -57,8 +57,8 @@ final class Trainer<A> {
   @GpuRegion("loadBatch")
   private void loadBatch(Batch batch) {
     data.sample(batch.hostFeatures, batch.hostLabels);
-    backend.upload(batch.hostFeatures, batch.features);
-    backend.upload(batch.hostLabels, batch.labels);
+    gpu.upload(batch.hostFeatures, batch.features);
+    gpu.upload(batch.hostLabels, batch.labels);
   }
 
   @GpuRegion("forward")
@@ -70,8 +70,8 @@ final class Trainer<A> {
 
   @GpuRegion("loss")
   private void loss() {
-    Layer<A> last = layers.get(layers.size() - 1);
-    backend.softmaxCrossEntropy(
+    Layer last = layers.get(layers.size() - 1);
+    gpu.softmaxCrossEntropy(
         last.output, current.labels, last.outputGradient, meanLoss, Dataset.CLASSES, BATCH);
   }
 
@@ -84,17 +84,17 @@ final class Trainer<A> {
 
   @GpuRegion("update")
   private void update() {
-    for (Layer<A> layer : layers) {
+    for (Layer layer : layers) {
       layer.update(LEARNING_RATE);
     }
   }
 
   @GpuRegion("readLoss")
   private float readLoss() {
-    return backend.read(meanLoss);
+    return gpu.read(meanLoss);
   }
 
-  private A inputOf(int layer) {
+  private DeviceArray inputOf(int layer) {
     return layer == 0 ? current.features : layers.get(layer - 1).output;
   }
 }

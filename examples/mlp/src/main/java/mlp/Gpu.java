@@ -34,8 +34,19 @@ import org.bytedeco.cuda.cudart.CUevent_st;
 import org.bytedeco.cuda.cudart.CUstream_st;
 import org.bytedeco.javacpp.FloatPointer;
 
-/** The operations on the first GPU: cuBLAS and our kernels on one stream, uploads on another. */
-final class GpuBackend implements Backend<DeviceArray> {
+/**
+ * The network's operations on the first GPU: cuBLAS and our kernels on one stream, uploads on
+ * another. They may run after the call has returned.
+ *
+ * <p>Matrices are dense and column-major, as in BLAS, with one sample in each column.
+ */
+final class Gpu {
+  /** Whether a matrix is used as it is stored, or transposed. */
+  enum Op {
+    PLAIN,
+    TRANSPOSED
+  }
+
   private final int device;
   private final CUstream_st compute;
   private final CUstream_st uploads;
@@ -46,7 +57,7 @@ final class GpuBackend implements Backend<DeviceArray> {
   private final FloatPointer zero;
 
   @GpuRegion("openGpu")
-  GpuBackend() {
+  Gpu() {
     check(cuInit(0));
     int[] first = new int[1];
     check(cuDeviceGet(first, 0));
@@ -71,40 +82,37 @@ final class GpuBackend implements Backend<DeviceArray> {
     kernels = new Kernels("sm_" + major + minor, compute);
   }
 
-  @Override
-  public String description() {
+  String name() {
     byte[] name = new byte[256];
     check(cuDeviceGetName(name, name.length, device));
-    return "the GPU: " + new String(name, UTF_8).split("\0", 2)[0];
+    return new String(name, UTF_8).split("\0", 2)[0];
   }
 
-  @Override
-  public DeviceArray allocate(int length) {
+  DeviceArray allocate(int length) {
     return new DeviceArray(length);
   }
 
-  @Override
-  public void upload(float[] values, DeviceArray target) {
+  /** Starts to fill an array, which must not be in use. Operations go on meanwhile. */
+  void upload(float[] values, DeviceArray target) {
     target.pinned().put(values, 0, values.length);
     check(cuMemcpyHtoDAsync(target.address(), target.pinned(), target.bytes, uploads));
   }
 
-  @Override
-  public void awaitUploads() {
+  /** Makes later operations wait for the uploads started so far. */
+  void awaitUploads() {
     check(cuEventRecord(uploaded, uploads));
     check(cuStreamWaitEvent(compute, uploaded, 0));
   }
 
-  @Override
-  public float read(DeviceArray array) {
+  /** Waits for all operations, and returns the array's first value. */
+  float read(DeviceArray array) {
     check(cuMemcpyDtoHAsync(array.pinned(), array.address(), Float.BYTES, compute));
     check(cuStreamSynchronize(compute));
     return array.pinned().get(0);
   }
 
-  @Override
-  public void multiply(
-      Op opA, Op opB, int m, int n, int k, DeviceArray a, DeviceArray b, DeviceArray c) {
+  /** Sets c (m by n) to op(a) (m by k) times op(b) (k by n). */
+  void multiply(Op opA, Op opB, int m, int n, int k, DeviceArray a, DeviceArray b, DeviceArray c) {
     int transA = opA == Op.PLAIN ? CUBLAS_OP_N : CUBLAS_OP_T;
     int transB = opB == Op.PLAIN ? CUBLAS_OP_N : CUBLAS_OP_T;
     // A leading dimension is the number of rows that a matrix is stored with.
@@ -113,19 +121,18 @@ final class GpuBackend implements Backend<DeviceArray> {
     checkCublas(cublasSgemm_v2(cublas, transA, transB, m, n, k, one, a, lda, b, ldb, zero, c, m));
   }
 
-  @Override
-  public void addBias(DeviceArray values, DeviceArray bias, int rows, int columns, boolean relu) {
+  void addBias(DeviceArray values, DeviceArray bias, int rows, int columns, boolean relu) {
     int count = rows * columns;
     kernels.launch("add_bias", count, values.address(), bias.address(), rows, count, relu ? 1 : 0);
   }
 
-  @Override
-  public void reluBackward(DeviceArray gradient, DeviceArray output, int length) {
+  /** Clears the gradient wherever ReLU cut the output off. */
+  void reluBackward(DeviceArray gradient, DeviceArray output, int length) {
     kernels.launch("relu_backward", length, gradient.address(), output.address(), length);
   }
 
-  @Override
-  public void softmaxCrossEntropy(
+  /** Writes the mean loss, and its gradient with respect to the logits. */
+  void softmaxCrossEntropy(
       DeviceArray logits,
       DeviceArray labels,
       DeviceArray gradient,
@@ -144,13 +151,11 @@ final class GpuBackend implements Backend<DeviceArray> {
         samples);
   }
 
-  @Override
-  public void sumColumns(DeviceArray matrix, DeviceArray sums, int rows, int columns) {
+  void sumColumns(DeviceArray matrix, DeviceArray sums, int rows, int columns) {
     kernels.launch("sum_columns", rows, matrix.address(), sums.address(), rows, columns);
   }
 
-  @Override
-  public void descend(DeviceArray values, DeviceArray gradient, float rate, int length) {
+  void descend(DeviceArray values, DeviceArray gradient, float rate, int length) {
     int rateBits = Float.floatToRawIntBits(rate);
     kernels.launch("sgd_update", length, values.address(), gradient.address(), rateBits, length);
   }
