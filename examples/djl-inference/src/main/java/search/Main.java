@@ -37,8 +37,9 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) throws TranslateException {
-    // DJL's libraries are on the class path, so it needs no network. This stops its telemetry too.
+    // DJL's libraries are on the class path, so it needs no network.
     System.setProperty("ai.djl.offline", "true");
+    System.setProperty("OPT_OUT_TRACKING", "true"); // DJL's telemetry
 
     Path folder = ModelFiles.defaultFolder();
     List<String> questions = new ArrayList<>();

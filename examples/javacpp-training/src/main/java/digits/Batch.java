@@ -13,8 +13,13 @@ final class Batch {
 
   /** The left, top, width and height of the segments a to g. */
   private static final int[][] SEGMENTS = {
-    {0, 0, 10, 2}, {8, 0, 2, 10}, {8, 8, 2, 10}, {0, 16, 10, 2},
-    {0, 8, 2, 10}, {0, 0, 2, 10}, {0, 8, 10, 2}
+    {0, 0, 10, 2},
+    {8, 0, 2, 10},
+    {8, 8, 2, 10},
+    {0, 16, 10, 2},
+    {0, 8, 2, 10},
+    {0, 0, 2, 10},
+    {0, 8, 10, 2}
   };
 
   private static final String[] LIT_SEGMENTS = {

@@ -1,0 +1,57 @@
+"""Runs programs on the real JavaCPP PyTorch and DJL packages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from harness.jvm import Jvm, Run
+from harness.paths import ROOT, TOOLS
+
+# Each binding unpacks some 400 MB on its first use, so all children share one place for that.
+NATIVES = TOOLS / "torch-natives"
+JVM_ARGS = (
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    "--enable-native-access=ALL-UNNAMED",
+    f"-Dorg.bytedeco.javacpp.cachedir={NATIVES / 'javacpp'}",
+    "-Dai.djl.offline=true",
+)
+ENV = {
+    "DJL_CACHE_DIR": NATIVES / "djl",
+    "OPT_OUT_TRACKING": "true",
+    # The libraries' thread pools spin, which starves the other tests.
+    "OMP_NUM_THREADS": 1,
+}
+
+
+def run_with_torch(
+    jvm: Jvm, *args: Any, env: Mapping[str, object] | None = None, **kwargs: Any
+) -> Run:
+    return jvm.run(*args, jvm_args=JVM_ARGS, env={**ENV, **(env or {})}, timeout=600, **kwargs)
+
+
+@dataclass(frozen=True)
+class Binding:
+    """A source set of tests/torch."""
+
+    name: str
+    program: str
+    torch_version: str
+
+    def run(self, jvm: Jvm, *scenes: str, program: str | None = None, **kwargs: Any) -> Run:
+        folder = ROOT / "build/torch-programs" / self.name
+        classpath = [folder / "classes", *sorted(folder.glob("lib/*.jar"))]
+        main = f"programs.{program or self.program}"
+        run = run_with_torch(jvm, main, *scenes, classpath=classpath, **kwargs)
+        assert run.stdout.endswith("done\n")
+        return run
+
+    def line(self, method: str, comment: str) -> str:
+        """How a report names the line of the program that ends in this comment."""
+        source = ROOT / f"tests/torch/src/{self.name}/java/programs/{self.program}.java"
+        lines = enumerate(source.read_text(encoding="utf-8").splitlines(), start=1)
+        [number] = [number for number, text in lines if text.endswith(f"// {comment}")]
+        return f"programs.{self.program}.{method}({source.name}:{number})"
+
+
+JAVACPP = Binding("javacpp", "OnJavaCpp", "2.10.0")
+DJL = Binding("djl", "OnDjl", "2.7.1")
