@@ -1,5 +1,6 @@
 import pytest
 
+from harness.memory import pool
 from harness.programs import MS, fake
 
 
@@ -29,3 +30,9 @@ def test_a_peer_copy_is_counted_once_with_its_bytes(run):
     assert (copy["direction"], copy["count"], copy["bytes"]) == ("PtoP", 1, 3_000_017)
     assert run.region("across")["copied_bytes"] == 3_000_017
     assert run.lost == {}
+
+
+def test_memory_counts_on_the_device_of_its_stream_or_pool_and_not_the_current_one(jvm):
+    run = fake(devices=3).run(jvm, "Allocations", "devices")
+    live = [pool(run, "device", device)["live_bytes"] for device in range(3)]
+    assert live == [500_009, 3_000_017 + (2 << 20), 1_000_003 + 2_000_003]
