@@ -12,7 +12,7 @@ PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 PYTEST_ARGS ?=
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
-C_SOURCES = $(call sources,'*.c' '*.h' '*.cu')
+C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
 .PHONY: help demo dist test check gpu-kit bench format clean

@@ -11,6 +11,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--gpu", action="store_true", help="run tests/gpu on this machine's GPU, not on the fake"
     )
+    parser.addoption(
+        "--keep", metavar="DIR", help="keep the libtorch tests' recordings and Kineto's trace there"
+    )
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,10 +1,14 @@
 """These tests have known answers. They run on the fake, and with --gpu on a real device."""
 
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from harness import FakeCuda, RealCuda
+from harness.libtorch import NoTorchError, prepare
 from harness.programs import LAUNCH_LOOP, Target
 
 FAKE = {
@@ -44,3 +48,36 @@ def target(request, targets):
 def each_jdk(request, targets):
     """For tests whose outcome does not depend on CUPTI's release."""
     return targets[request.param]
+
+
+@pytest.fixture(scope="session")
+def keep_folder(request, tmp_path_factory):
+    folder = Path(request.config.getoption("--keep") or tmp_path_factory.mktemp("kept")).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def libtorch():
+    try:
+        return prepare()
+    except NoTorchError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def on_libtorch(libtorch, keep_folder):
+    """Runs a program. It accepts any exit code, so that a crash at the end fails only one test."""
+
+    def run(jvm, *args, **kwargs):
+        done = REAL["jdk17"].run(
+            jvm, *args, jvm_args=libtorch.jvm_args, expect=None, timeout=120, **kwargs
+        )
+        kept = keep_folder / "-".join(re.findall(r"\w+", f"{args} {list(kwargs.values())}"))
+        shutil.rmtree(kept, ignore_errors=True)
+        shutil.copytree(done.out, kept, ignore=shutil.ignore_patterns("trace.*"))
+        (kept / "stdout").write_text(done.stdout)
+        (kept / "stderr").write_text(done.stderr)
+        return done
+
+    return run
