@@ -140,13 +140,73 @@ c_structs! {
     CallbackData = "CUpti_CallbackData" {
         site: u32 = "callbackSite",
         function_name: *const c_char,
-        parameters: *const c_void,
+        parameters: *const c_void = "functionParams",
         return_value: *const u32 = "functionReturnValue",
         symbol_name: *const c_char,
-        context: *mut c_void,
+        context: *mut c_void = "context",
         context_id: u32,
-        correlation_data: *mut u64,
+        correlation_data: *mut u64 = "correlationData",
         correlation: u32 = "correlationId",
+    }
+
+    ResourceData = "CUpti_ResourceData" {
+        context: *mut c_void = "context",
+    }
+
+    /// Every call that only allocates starts so.
+    Allocate = "cuMemAlloc_v2_params" {
+        address: *const u64 = "dptr",
+        bytes: u64 = "bytesize",
+    }
+
+    AllocatePitched = "cuMemAllocPitch_v2_params" {
+        address: *const u64 = "dptr",
+        pitch: *const u64 = "pPitch",
+        width: u64 = "WidthInBytes",
+        height: u64 = "Height",
+    }
+
+    Register = "cuMemHostRegister_v2_params" {
+        address: u64 = "p",
+        bytes: u64 = "bytesize",
+    }
+
+    /// Every call that frees starts so.
+    Free = "cuMemFree_v2_params" {
+        address: u64 = "dptr",
+    }
+
+    Create = "cuMemCreate_params" {
+        handle: *const u64 = "handle",
+        bytes: u64 = "size",
+        properties: *const AllocationProperties = "prop",
+    }
+
+    AllocationProperties = "CUmemAllocationProp" {
+        kinds: [u32; 2],
+        location_kind: u32 = "location.type",
+        location: u32 = "location.id",
+    }
+
+    Retain = "cuMemRetainAllocationHandle_params" {
+        handle: *const u64 = "handle",
+        address: u64 = "addr",
+    }
+
+    Release = "cuMemRelease_params" {
+        handle: u64 = "handle",
+    }
+
+    Map = "cuMemMap_params" {
+        address: u64 = "ptr",
+        bytes: u64 = "size",
+        offset: u64,
+        handle: u64 = "handle",
+    }
+
+    Unmap = "cuMemUnmap_params" {
+        address: u64 = "ptr",
+        bytes: u64 = "size",
     }
 }
 
@@ -177,6 +237,8 @@ c_constants! {
     MEMORY_MANAGED_STATIC: u16 = 7 as "CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC";
 
     DOMAIN_DRIVER_API: u32 = 1 as "CUPTI_CB_DOMAIN_DRIVER_API";
+    DOMAIN_RESOURCE: u32 = 3 as "CUPTI_CB_DOMAIN_RESOURCE";
+    CONTEXT_DESTROY_STARTING: u32 = 2 as "CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING";
     SITE_ENTER: u32 = 0 as "CUPTI_API_ENTER";
     FLUSH_FORCED: u32 = 1 as "CUPTI_ACTIVITY_FLAG_FLUSH_FORCED";
     ATTRIBUTE_ZEROED_BUFFERS: u32 = 5 as "CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER";
@@ -196,6 +258,9 @@ c_constants! {
     DEVICE_COMPUTE_MINOR: u32 = 76 as "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR";
     DEVICE_SHARED_BYTES_PER_MULTIPROCESSOR: u32 = 81 as "CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR";
     DEVICE_REGISTERS_PER_MULTIPROCESSOR: u32 = 82 as "CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR";
+    LOCATION_DEVICE: u32 = 1 as "CU_MEM_LOCATION_TYPE_DEVICE";
+    POINTER_DEVICE: u32 = 9 as "CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL";
+    DRIVER_ERROR_OUT_OF_MEMORY: u32 = 2 as "CUDA_ERROR_OUT_OF_MEMORY";
     DRIVER_ERROR_NO_DEVICE: u32 = 100 as "CUDA_ERROR_NO_DEVICE";
 }
 

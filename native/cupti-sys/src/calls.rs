@@ -134,5 +134,46 @@ pub const CAPTURE_BEGINS: Calls = &[
 
 pub const CAPTURE_ENDS: Calls = &[("cuStreamEndCapture", 497), ("cuStreamEndCapture_ptsz", 498)];
 
-pub const ALL: &[Calls] =
-    &[LAUNCHES, GRAPH_LAUNCHES, BLOCKING_COPIES, TRANSFERS, WAITS, STREAM_WAITS, CAPTURE_BEGINS, CAPTURE_ENDS];
+pub const PLAIN_ALLOCATIONS: Calls = &[("cuMemAlloc_v2", 243)];
+pub const PITCHED_ALLOCATIONS: Calls = &[("cuMemAllocPitch_v2", 244)];
+pub const ASYNC_ALLOCATIONS: Calls = &[("cuMemAllocAsync", 598), ("cuMemAllocAsync_ptsz", 599)];
+pub const POOL_ALLOCATIONS: Calls = &[("cuMemAllocFromPoolAsync", 611), ("cuMemAllocFromPoolAsync_ptsz", 612)];
+pub const MANAGED_ALLOCATIONS: Calls = &[("cuMemAllocManaged", 371)];
+pub const PINNED_ALLOCATIONS: Calls = &[("cuMemHostAlloc", 39), ("cuMemHostAlloc_v2", 271), ("cuMemAllocHost_v2", 294)];
+pub const REGISTRATIONS: Calls = &[("cuMemHostRegister", 301), ("cuMemHostRegister_v2", 379)];
+pub const FREES: Calls = &[
+    ("cuMemFreeHost", 38),
+    ("cuMemFree_v2", 245),
+    ("cuMemHostUnregister", 302),
+    ("cuMemFreeAsync", 600),
+    ("cuMemFreeAsync_ptsz", 601),
+];
+pub const CREATIONS: Calls = &[("cuMemCreate", 549)];
+pub const RELEASES: Calls = &[("cuMemRelease", 550)];
+pub const MAPPINGS: Calls = &[("cuMemMap", 551)];
+pub const UNMAPPINGS: Calls = &[("cuMemUnmap", 552)];
+pub const RETENTIONS: Calls = &[("cuMemRetainAllocationHandle", 565)];
+
+pub const ALL: &[Calls] = &[
+    LAUNCHES,
+    GRAPH_LAUNCHES,
+    BLOCKING_COPIES,
+    TRANSFERS,
+    WAITS,
+    STREAM_WAITS,
+    CAPTURE_BEGINS,
+    CAPTURE_ENDS,
+    PLAIN_ALLOCATIONS,
+    PITCHED_ALLOCATIONS,
+    ASYNC_ALLOCATIONS,
+    POOL_ALLOCATIONS,
+    MANAGED_ALLOCATIONS,
+    PINNED_ALLOCATIONS,
+    REGISTRATIONS,
+    FREES,
+    CREATIONS,
+    RELEASES,
+    MAPPINGS,
+    UNMAPPINGS,
+    RETENTIONS,
+];

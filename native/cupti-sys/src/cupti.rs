@@ -26,6 +26,7 @@ function_table! {
         cuptiSubscribe(*mut usize, abi::Callback, *mut c_void);
         cuptiUnsubscribe(usize);
         cuptiEnableCallback(u32, usize, u32, u32);
+        cuptiGetDeviceId(*mut c_void, *mut u32);
         cuptiActivityRegisterTimestampCallback(abi::Clock);
         cuptiActivitySetAttribute(u32, *mut usize, *mut u8);
         cuptiActivityRegisterCallbacks(abi::BufferRequest, abi::BufferReturn);
@@ -167,9 +168,17 @@ impl Cupti {
         unsafe { (self.functions.cuptiUnsubscribe)(self.subscriber) };
     }
 
-    pub fn set_driver_callback(&self, id: u32, on: bool) -> Result<(), CuptiError> {
+    pub fn set_callback(&self, domain: u32, id: u32, on: bool) -> Result<(), CuptiError> {
         // SAFETY: CUPTI checks the handle and the id.
-        unsafe { call!(self.cuptiEnableCallback(on.into(), self.subscriber, abi::DOMAIN_DRIVER_API, id)) }
+        unsafe { call!(self.cuptiEnableCallback(on.into(), self.subscriber, domain, id)) }
+    }
+
+    /// # Safety
+    /// `context` is null, or is alive.
+    pub unsafe fn device_of(&self, context: *mut c_void) -> Option<u32> {
+        let mut device = 0;
+        // SAFETY: the caller's promise; CUPTI writes one u32.
+        (unsafe { (self.functions.cuptiGetDeviceId)(context, &mut device) } == 0).then_some(device)
     }
 
     /// Must come before any activity is enabled.

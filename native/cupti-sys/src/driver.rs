@@ -22,6 +22,7 @@ function_table! {
         cuDeviceGetName(*mut u8, i32, i32);
         cuDeviceGetAttribute(*mut u32, u32, i32);
         cuDeviceTotalMem_v2(*mut usize, i32);
+        cuPointerGetAttribute(*mut u32, u32, u64);
         cuGetErrorName(u32, *mut *const c_char);
     }
 }
@@ -90,6 +91,14 @@ impl Driver {
         // SAFETY: the driver writes one int.
         self.check("cuDriverGetVersion", unsafe { (self.0.cuDriverGetVersion)(&mut version) })?;
         Ok((version / 1000, version % 1000 / 10))
+    }
+
+    pub fn device_holding(&self, address: u64) -> Option<u32> {
+        let mut ordinal = u32::MAX;
+        // SAFETY: the driver checks the address, and writes one int.
+        unsafe { (self.0.cuPointerGetAttribute)(&mut ordinal, abi::POINTER_DEVICE, address) };
+        // It is negative for the host's memory.
+        i32::try_from(ordinal).is_ok().then_some(ordinal)
     }
 
     /// Fails until somebody has started CUDA.

@@ -126,7 +126,7 @@ coded_enum! {
         Async = 2,
         /// In stream order, from a pool that the program named.
         Pool = 3,
-        /// Physical memory for a virtual range. Its address is its handle.
+        /// Physical memory for a virtual range. It has no address, and is given a number in place of one.
         Virtual = 4,
         Managed = 5,
         /// Page-locked host memory, allocated so or registered.

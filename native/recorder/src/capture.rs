@@ -6,6 +6,7 @@ use gpuprof_format::journal::Entry;
 use parking_lot::Mutex;
 
 use crate::clock;
+use crate::memory;
 use crate::session::Session;
 use crate::sources::SOURCES;
 
@@ -35,7 +36,7 @@ impl Capture {
         }
         SOURCES.iter().for_each(|source| source.start(session));
         session.note(Entry::Start { time: clock::now() });
-        self.changes.fetch_add(1, Ordering::SeqCst);
+        memory::driver::restate_after(|| _ = self.changes.fetch_add(1, Ordering::SeqCst));
     }
 
     /// Returns once the GPU work queued so far is recorded, or `gpu_wait` has passed.

@@ -1,5 +1,6 @@
 //! The one clock of a recording.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -32,8 +33,14 @@ fn ticks() -> u64 {
     0
 }
 
+/// Until it is done, or if it can't be, [`QuickClock`] is no quicker than [`now`].
+pub fn calibrate_in_background() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| drop(std::thread::Builder::new().name("gpuprof-clock".into()).spawn(calibrate)));
+}
+
 /// Measures the processor's counter against the clock, which takes a moment.
-pub fn calibrate() {
+fn calibrate() {
     // The kernel picks this source only if the counter is steady and the same on all cores.
     let source = std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     if source.is_ok_and(|source| source.trim() == "tsc") {
@@ -50,7 +57,7 @@ fn measure_tick_length() -> Option<u64> {
     (u128::from(last.time - first.time) << 32).checked_div(ticks.into())?.try_into().ok()
 }
 
-/// A cheaper [`now`], for driver calls, which are stamped twice each. It counts the
+/// A cheaper [`now`], for driver calls and operators, which are stamped twice each. It counts the
 /// processor's ticks since a recent reading of the clock, and so lags it by a part of that reading.
 #[derive(Clone, Copy, Default)]
 pub struct QuickClock {

@@ -11,6 +11,7 @@ mod console;
 mod exit;
 mod guard;
 mod jvm;
+mod memory;
 mod session;
 mod sources;
 mod store;

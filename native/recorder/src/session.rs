@@ -99,6 +99,11 @@ impl Session {
         }
     }
 
+    /// For the entries that may come without end, and that records refer to.
+    pub fn append_unbounded(&self, entry: &Entry) -> io::Result<()> {
+        self.journal.append(entry)
+    }
+
     pub fn count(&self, loss: Loss) {
         self.ring.count(loss, 1);
     }

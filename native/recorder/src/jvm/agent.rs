@@ -9,6 +9,7 @@ use super::{events, hooks};
 use crate::console::{self, say};
 use crate::exit;
 use crate::guard::{self, in_session};
+use crate::memory;
 use crate::session::{self, Installation, Session};
 use crate::sources::SOURCES;
 use crate::store::output_folder::Unwritable;
@@ -76,6 +77,7 @@ fn configure(env: Env, arguments: &str, installation: Installation, hooks_class:
         }
     };
     SOURCES.iter().for_each(|source| source.prepare(session));
+    memory::describe(session);
     events::subscribe(env, session);
     exit::finish_at_exit();
     if !session.options.manual_start {

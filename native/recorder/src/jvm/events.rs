@@ -7,23 +7,30 @@ use gpuprof_format::record::MAX_TEXT;
 use super::jni::{Env, Object, ThreadField};
 use super::jvmti::Jvmti;
 use super::jvmti_abi as abi;
+use super::vm::Vm;
 use crate::exit;
 use crate::session::Session;
 use crate::sources;
 use crate::thread::{self, virtual_threads};
 
 /// `Thread`'s fields are read directly: JVMTI's own functions for them hold up every virtual thread.
-struct Jvm {
-    jvmti: Jvmti,
+pub struct Jvm {
+    pub vm: Vm,
+    pub jvmti: Jvmti,
     thread_name: ThreadField,
     thread_id: ThreadField,
 }
 
 static JVM: OnceLock<Jvm> = OnceLock::new();
 
+pub fn jvm() -> Option<&'static Jvm> {
+    JVM.get()
+}
+
 pub fn subscribe(env: Env, session: &Session) {
     let connect = || {
         Some(Jvm {
+            vm: Vm::new(env),
             jvmti: Jvmti::new(env)?,
             thread_name: env.thread_field(c"name", c"Ljava/lang/String;")?,
             thread_id: env.thread_field(c"tid", c"J")?,
@@ -31,7 +38,7 @@ pub fn subscribe(env: Env, session: &Session) {
     };
     let Some(jvm) = connect() else {
         return session
-            .notice("this JVM's tool interface differs from HotSpot's, so threads have their system names".into());
+            .notice("this JVM's tool interface differs from HotSpot's, so threads have their system names, and nothing has a Java stack".into());
     };
     let jvmti = JVM.get_or_init(|| jvm).jvmti;
     jvmti.set_handlers(&[
@@ -40,7 +47,9 @@ pub fn subscribe(env: Env, session: &Session) {
         (abi::NATIVE_METHOD_BIND, on_native_method_bind),
         (abi::VIRTUAL_THREAD_END, on_virtual_thread_end),
     ]);
-    jvmti.add_capability(abi::CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS);
+    for bit in [abi::CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS, abi::CAN_GET_SOURCE_FILE_NAME, abi::CAN_GET_LINE_NUMBERS] {
+        jvmti.add_capability(bit);
+    }
     for event in [abi::VM_DEATH, abi::THREAD_START, abi::NATIVE_METHOD_BIND] {
         jvmti.enable(event);
     }
@@ -63,8 +72,8 @@ pub fn current_thread_name(env: Env) -> Option<String> {
     env.string(unsafe { env.object_field(jvm.jvmti.current_thread()?, jvm.thread_name) }, MAX_TEXT)
 }
 
-fn java_id(env: Env, thread: Object) -> Option<u64> {
-    // SAFETY: our callers are events that are given a Thread, and the field was looked up as a long.
+pub fn java_id(env: Env, thread: Object) -> Option<u64> {
+    // SAFETY: our callers have a Thread from JVMTI, and the field was looked up as a long.
     Some(unsafe { env.long_field(thread, JVM.get()?.thread_id) } as u64)
 }
 

@@ -12,7 +12,7 @@ use crate::api::steps;
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::sources::{self, nvtx};
+use crate::sources::{self, markers};
 use crate::store::Owner;
 use crate::thread::{self, Region, Thread, Token};
 
@@ -73,12 +73,19 @@ extern "system" fn intern(env: Env, _: Object, name: Object) -> NameId {
 }
 
 extern "system" fn begin(env: Env, _: Object, name: NameId, step: u8) -> u64 {
-    sources::look_for_libraries();
     if step != 0 {
         steps::own_step_begins();
     }
+    if sources::is_searching() {
+        sources::look_for_libraries();
+    }
     let region = Region::Java { name, step: step != 0 };
-    on_java_thread(env, |thread| thread.begin(region, &[name])).flatten().map_or(0, |token| token.0)
+    let begin = |thread: &mut Thread| (thread.begin(region, &[name]), thread.is_due_to_look_for_libraries());
+    let (token, is_due) = on_java_thread(env, begin).unwrap_or_default();
+    if is_due {
+        sources::look_for_libraries();
+    }
+    token.map_or(0, |token| token.0)
 }
 
 extern "system" fn end(env: Env, _: Object, token: u64) {
@@ -120,8 +127,8 @@ extern "system" fn text_argument(env: Env, _: Object, key: NameId, value: Object
 
 extern "system" fn mark(env: Env, _: Object, name: NameId) {
     record(env, Record::Mark { name, origin: Origin::Java });
-    if nvtx::outside_tool_listens() {
-        in_session(|session| nvtx::mark(name, &session.names));
+    if markers::outside_tool_listens() {
+        in_session(|session| markers::mark(name, &session.names));
     }
 }
 
@@ -151,7 +158,7 @@ extern "system" fn hand_off(env: Env, _: Object) -> u64 {
 }
 
 extern "system" fn open_names(env: Env, _: Object) -> Object {
-    let names = nvtx::outside_tool_listens().then(|| thread::with(|thread| thread.names_shown_outside())).flatten();
+    let names = markers::outside_tool_listens().then(|| thread::with(|thread| thread.names_shown_outside())).flatten();
     Object(names.and_then(|names| env.new_ints(&names)).unwrap_or(std::ptr::null_mut()))
 }
 
@@ -161,7 +168,7 @@ extern "system" fn adopt(env: Env, _: Object, hand_off: u64, names: Object) -> u
 }
 
 fn hooks_needed(session: &Session) -> bool {
-    session.capture.current().is_some() || nvtx::outside_tool_listens()
+    session.capture.current().is_some() || markers::outside_tool_listens()
 }
 
 extern "system" fn set_recording(_: Env, _: Object, on: u8) -> bool {

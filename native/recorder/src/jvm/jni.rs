@@ -34,6 +34,12 @@ impl Env {
         vm
     }
 
+    /// For a local reference made under a native call that is not ours, and may run for long.
+    pub fn release(self, object: Object) {
+        // SAFETY: it is this thread's, or null.
+        unsafe { jni!(self.DeleteLocalRef(object.0)) };
+    }
+
     /// Clears the exception that goes with a null result.
     fn checked<T>(self, result: *mut T) -> Option<*mut T> {
         if result.is_null() {

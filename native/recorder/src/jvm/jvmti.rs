@@ -1,6 +1,6 @@
 //! JVMTI behind checked calls. Each returns whether it worked.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::ptr::null_mut;
 
@@ -16,6 +16,9 @@ pub struct Jvmti(usize);
 
 /// The start of every event's signature that we handle; some have more arguments, which we ignore.
 pub type Handler = extern "C" fn(Jvmti, Env, Object);
+
+/// Where the JVM writes a string.
+type Text = *mut *mut c_char;
 
 /// Calls the function at a place in the table, with the given argument types.
 macro_rules! jvmti {
@@ -49,6 +52,89 @@ impl Jvmti {
         let mut thread = null_mut();
         // SAFETY: the JVM writes one reference.
         unsafe { jvmti!(self[abi::GET_CURRENT_THREAD](&mut thread => *mut jobject)) }.then_some(Object(thread))
+    }
+
+    /// Each is a local reference.
+    pub fn all_threads(self) -> Vec<Object> {
+        let (mut count, mut threads) = (0, null_mut());
+        // SAFETY: the JVM returns an array of that length.
+        unsafe {
+            let _ = jvmti!(self[abi::GET_ALL_THREADS](&mut count => *mut i32, &mut threads => *mut *mut Object));
+            self.take_array(threads, count as usize)
+        }
+    }
+
+    /// Innermost first. A null thread is the caller.
+    pub fn stack_trace(self, thread: Object, room: &mut [abi::FrameInfo]) -> Option<&[abi::FrameInfo]> {
+        let mut count = 0;
+        // SAFETY: the JVM writes no more frames than there is room for.
+        let taken = unsafe {
+            jvmti!(self[abi::GET_STACK_TRACE](
+                thread => Object, 0 => i32, room.len() as i32 => i32, room.as_mut_ptr() => *mut abi::FrameInfo, &mut count => *mut i32
+            ))
+        };
+        room.get(..count as usize).filter(|_| taken)
+    }
+
+    /// A local reference.
+    pub fn declaring_class(self, method: usize) -> Option<Object> {
+        let mut class = null_mut();
+        // SAFETY: the JVM checks the method, and writes one reference.
+        unsafe { jvmti!(self[abi::GET_METHOD_DECLARING_CLASS](method => usize, &mut class => *mut jobject)) }
+            .then_some(Object(class))
+    }
+
+    pub fn class_signature(self, class: Object) -> Option<String> {
+        // SAFETY: the JVM writes one string, and skips what is null.
+        self.text(|text| unsafe {
+            jvmti!(self[abi::GET_CLASS_SIGNATURE](class => Object, text => Text, null_mut() => Text))
+        })
+    }
+
+    pub fn source_file(self, class: Object) -> Option<String> {
+        // SAFETY: the JVM writes one string.
+        self.text(|text| unsafe { jvmti!(self[abi::GET_SOURCE_FILE_NAME](class => Object, text => Text)) })
+    }
+
+    pub fn method_name(self, method: usize) -> Option<String> {
+        // SAFETY: the JVM checks the method, writes one string, and skips what is null.
+        self.text(|text| unsafe {
+            jvmti!(self[abi::GET_METHOD_NAME](method => usize, text => Text, null_mut() => Text, null_mut() => Text))
+        })
+    }
+
+    pub fn line_number(self, frame: abi::FrameInfo) -> Option<u32> {
+        let (mut count, mut table) = (0, null_mut());
+        // SAFETY: the JVM checks the method, and returns an array of that length.
+        let entries = unsafe {
+            let _ = jvmti!(self[abi::GET_LINE_NUMBER_TABLE](
+                frame.method => usize, &mut count => *mut i32, &mut table => *mut *mut abi::LineEntry
+            ));
+            self.take_array(table, count as usize)
+        };
+        Some(entries.iter().filter(|entry| entry.start <= frame.location).max_by_key(|entry| entry.start)?.line)
+    }
+
+    fn text(self, get: impl FnOnce(Text) -> bool) -> Option<String> {
+        let mut text = null_mut();
+        // SAFETY: a call that works leaves a C string of the JVM's.
+        let bytes =
+            get(&mut text).then(|| unsafe { self.take_array(text.cast(), CStr::from_ptr(text).count_bytes()) })?;
+        Some(cesu8::from_java_cesu8(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into())
+    }
+
+    /// # Safety
+    /// `first` is null, or an array of at least `count` items that the JVM has allocated for us.
+    unsafe fn take_array<T: Copy>(self, first: *mut T, count: usize) -> Vec<T> {
+        if first.is_null() {
+            return Vec::new();
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let items = std::slice::from_raw_parts(first, count).to_vec();
+            let _ = jvmti!(self[abi::DEALLOCATE](first.cast() => *mut c_void));
+            items
+        }
     }
 
     pub fn enable(self, event: i32) -> bool {

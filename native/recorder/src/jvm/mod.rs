@@ -1,4 +1,4 @@
-//! The JVM's side of the recorder: the agent's entry points, the hooks' natives, and JVMTI's events.
+//! The JVM's side of the recorder: the agent's entry points, the hooks' natives, JVMTI's events, and stacks.
 
 mod agent;
 mod events;
@@ -6,3 +6,5 @@ mod hooks;
 mod jni;
 mod jvmti;
 mod jvmti_abi;
+pub mod stacks;
+mod vm;

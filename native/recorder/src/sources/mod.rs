@@ -1,7 +1,9 @@
 //! Where events come from, other than Java's hooks. A new vendor adds a folder and a line here.
 
 mod cuda;
-pub mod nvtx;
+pub mod markers;
+mod nvtx;
+mod torch;
 
 use std::env;
 use std::path::Path;
@@ -22,25 +24,29 @@ pub trait Source: Sync {
     fn stop(&self, _session: &'static Session) {}
     /// The process is exiting, and recording has stopped.
     fn close(&self, _session: &'static Session) {}
-    /// The program may have loaded a native library. Called only while some source is [`searching`].
+    /// The program may have loaded a native library. Called often, so it must be quick if not.
     fn libraries_changed(&self, _session: &'static Session) {}
 }
 
-pub static SOURCES: [&dyn Source; 2] = [&cuda::SOURCE, &nvtx::Nvtx];
+pub static SOURCES: [&dyn Source; 4] = [&cuda::SOURCE, &nvtx::Nvtx, &markers::Markers, &torch::SOURCE];
 
 static SEARCHING: AtomicU32 = AtomicU32::new(0);
 
-/// A source starts or stops waiting for the program to load a library.
+/// A source starts or stops waiting for a library that may take no time to load.
 fn searching(starts: bool) {
     SEARCHING.fetch_add(if starts { 1 } else { u32::MAX }, Ordering::Relaxed);
 }
 
 /// For the moments between loading a library and using it: a native method's first call, and a region's start.
-#[inline]
+#[cold]
 pub fn look_for_libraries() {
-    if SEARCHING.load(Ordering::Relaxed) > 0 {
-        in_session(|session| SOURCES.iter().for_each(|source| source.libraries_changed(session)));
-    }
+    in_session(|session| SOURCES.iter().for_each(|source| source.libraries_changed(session)));
+}
+
+/// Whether every region must look, and not only one in a while.
+#[inline]
+pub fn is_searching() -> bool {
+    SEARCHING.load(Ordering::Relaxed) > 0
 }
 
 /// The library that another tool has put in an injection variable. Ours, from a parent JVM, doesn't count.

@@ -29,7 +29,7 @@ impl Journal {
         Ok(journal)
     }
 
-    /// Writes the whole line or none of it. Names, which may come without end, can't use up the reserve.
+    /// Writes the whole line or none of it. Names and stacks, which may come without end, can't use up the reserve.
     pub fn append(&self, entry: &Entry) -> io::Result<()> {
         let line = entry.to_line();
         let extent = &mut *self.extent.lock();
@@ -38,7 +38,7 @@ impl Journal {
             let wanted = end + 2 * RESERVE_BYTES;
             match self.reserve(wanted) {
                 Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-                    if matches!(entry, Entry::Name { .. }) {
+                    if matches!(entry, Entry::Name { .. } | Entry::Frame(_) | Entry::Stack { .. }) {
                         return Err(error);
                     }
                 }

@@ -18,12 +18,13 @@ pub enum Owner {
     Java,
     Nvtx,
     Gpu,
+    Torch,
 }
 
 impl Owner {
     pub fn longest_name(self) -> usize {
         match self {
-            Self::Java | Self::Nvtx => MAX_TEXT,
+            Self::Java | Self::Nvtx | Self::Torch => MAX_TEXT,
             // A mangled C++ name can't be demangled once it is cut.
             Self::Gpu => 32 * 1024,
         }
@@ -34,6 +35,7 @@ impl Owner {
             Self::Java => ("Java", "keep run-time values out of names, or narrow include="),
             Self::Nvtx => ("NVTX", "nvtx=off leaves native ranges out"),
             Self::Gpu => ("kernel", "record a shorter stretch"),
+            Self::Torch => ("operator", "keep run-time values out of record_function's names"),
         };
         format!("the table of {kind} names is full (65,536 names or 16MB), so new ones are recorded as one; {fix}")
     }
@@ -58,7 +60,7 @@ struct Table {
     ids: HashMap<Arc<str>, NameId>,
     /// By id less one.
     texts: Vec<Arc<str>>,
-    quotas: [Quota; 3],
+    quotas: [Quota; 4],
 }
 
 #[derive(Default)]

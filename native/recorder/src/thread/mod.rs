@@ -1,19 +1,21 @@
 //! The calling thread's state: where it writes, and which regions it has open.
 
 mod elsewhere;
+mod operators;
 mod regions;
 pub mod virtual_threads;
 
 use std::cell::RefCell;
 use std::ffi::CStr;
 
-use gpuprof_format::record::{Record, ThreadId};
+use gpuprof_format::record::{Record, StackId, ThreadId};
 
 use crate::clock::{self, QuickClock};
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::sources::nvtx::Mirror;
+use crate::sources::markers::Mirror;
 use crate::store::Writer;
+pub use operators::Caller;
 pub use regions::{Region, Token};
 
 thread_local! {
@@ -74,26 +76,31 @@ impl Strand {
 
 pub struct Thread {
     pub session: &'static Session,
+    pub system_id: ThreadId,
     writer: Writer<'static>,
     last_stamp: u64,
     quick_clock: QuickClock,
     strand: Strand,
     mount: virtual_threads::Mount,
+    last_look: u64,
+    callers_stack: Option<(Caller, StackId)>,
 }
 
 impl Thread {
     #[cold]
     fn new(session: &'static Session) -> Self {
-        // SAFETY: no pointers. glibc has a wrapper for this only since 2.30.
-        let id = unsafe { libc::syscall(libc::SYS_gettid) } as ThreadId;
+        let id = system_id();
         let strand = Strand::new(id, String::new());
         Self {
             session,
+            system_id: id,
             writer: Writer::new(&session.ring),
             last_stamp: 0,
             quick_clock: QuickClock::default(),
             strand,
             mount: Default::default(),
+            last_look: 0,
+            callers_stack: None,
         }
     }
 
@@ -176,6 +183,17 @@ impl Thread {
         self.strand.name_is_fresh
     }
 
+    /// True if enough time has passed since it last was for this thread to have loaded libtorch.
+    #[inline]
+    pub fn is_due_to_look_for_libraries(&mut self) -> bool {
+        const SHORTEST_LOAD_NS: u64 = 5_000_000;
+        let due = self.last_stamp - self.last_look > SHORTEST_LOAD_NS;
+        if due {
+            self.last_look = self.last_stamp;
+        }
+        due
+    }
+
     fn end_strand(&mut self) {
         if Some(self.strand.synced_in) == self.session.capture.current() {
             self.record(Record::ThreadEnd {});
@@ -190,6 +208,11 @@ impl Drop for Thread {
             std::mem::forget(std::mem::replace(&mut self.writer, Writer::new(&self.session.ring)));
         }
     }
+}
+
+pub fn system_id() -> ThreadId {
+    // SAFETY: no pointers. glibc has a wrapper for this only since 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as ThreadId }
 }
 
 fn system_thread_name() -> String {

@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpuprof_format::loss::Loss;
-use gpuprof_format::record::{MAX_DEPTH, NO_NAME, NameId, Origin, Record, Slot, ThreadId};
+use gpuprof_format::record::{MAX_DEPTH, NO_NAME, NameId, Origin, Record, Slot, StackId, ThreadId};
 
-use super::{Thread, elsewhere};
-use crate::sources::nvtx;
+use super::{Caller, Thread, elsewhere};
+use crate::clock::{self, QuickClock};
+use crate::sources::markers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Region {
@@ -23,6 +24,33 @@ pub enum Region {
     Carried {
         hand_off: u64,
     },
+    /// PyTorch's `record_function`, which ends by its `id`.
+    Scope {
+        name: NameId,
+        id: usize,
+    },
+    /// Not a region to readers, but opened, restated and closed as one.
+    Operator {
+        name: NameId,
+        id: usize,
+        caller: Option<Caller>,
+        /// Once an allocation has needed it.
+        stack: StackId,
+    },
+}
+
+impl Region {
+    /// The name, the origin, whether it is a step, and the hand-off or zero.
+    #[inline(always)]
+    fn identity(self) -> (NameId, Origin, bool, u64) {
+        match self {
+            Self::Java { name, step } => (name, Origin::Java, step, 0),
+            Self::Native { name, .. } => (name, Origin::Nvtx, false, 0),
+            Self::Carried { hand_off } => (NO_NAME, Origin::Java, false, hand_off),
+            Self::Scope { name, .. } => (name, Origin::Torch, false, 0),
+            Self::Operator { name, .. } => (name, Origin::Operator, false, 0),
+        }
+    }
 }
 
 /// What ends a region. Never zero, since no thread has id zero.
@@ -44,19 +72,15 @@ impl Token {
 }
 
 pub(super) struct OpenRegion {
-    region: Region,
-    slot: Slot,
+    pub(super) region: Region,
+    pub(super) slot: Slot,
     /// Zero if it began while not recording.
     start: u64,
 }
 
 impl OpenRegion {
     pub(super) fn resume(&self, now: u64) -> Record<'static> {
-        let (name, origin, step, hand_off) = match self.region {
-            Region::Java { name, step } => (name, Origin::Java, step, 0),
-            Region::Native { name, .. } => (name, Origin::Nvtx, false, 0),
-            Region::Carried { hand_off } => (NO_NAME, Origin::Java, false, hand_off),
-        };
+        let (name, origin, step, hand_off) = self.region.identity();
         Record::Resume { slot: self.slot, name, origin, step, hand_off, age: now.saturating_sub(self.start) }
     }
 
@@ -66,23 +90,38 @@ impl OpenRegion {
 }
 
 impl Thread {
-    /// `shown_outside` is what an outside tool, if one listens, gets as NVTX ranges.
+    /// `shown_outside` is what an outside tool, if one listens, is sent.
     #[inline(always)]
     pub fn begin(&mut self, region: Region, shown_outside: &[NameId]) -> Option<Token> {
+        self.open(
+            region,
+            shown_outside,
+            |_| clock::now(),
+            |slot| match region.identity() {
+                (name, origin, step, 0) => Record::Begin { slot, name, origin, step },
+                (.., hand_off) => Record::Adopt { slot, hand_off },
+            },
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn open<'a>(
+        &mut self,
+        region: Region,
+        shown_outside: &[NameId],
+        now: impl FnOnce(&mut QuickClock) -> u64,
+        make: impl FnOnce(Slot) -> Record<'a>,
+    ) -> Option<Token> {
         self.forget_regions_ended_elsewhere();
         if self.strand.open.len() >= MAX_DEPTH {
             self.session.count(Loss::TooDeep);
             return None;
         }
         let slot = self.strand.open.last().map_or(0, |innermost| innermost.slot.wrapping_add(1));
-        if nvtx::outside_tool_listens() {
+        if markers::outside_tool_listens() {
             self.strand.mirror.push(slot, shown_outside, &self.session.names);
         }
-        let start = self.record_timed(|_| match region {
-            Region::Java { name, step } => Record::Begin { slot, name, origin: Origin::Java, step },
-            Region::Native { name, .. } => Record::Begin { slot, name, origin: Origin::Nvtx, step: false },
-            Region::Carried { hand_off } => Record::Adopt { slot, hand_off },
-        });
+        let start = self.write(now, |_| make(slot));
         self.strand.open.push(OpenRegion { region, slot, start });
         Some(Token::new(self.strand.id, slot))
     }
@@ -99,12 +138,12 @@ impl Thread {
     }
 
     #[inline(always)]
-    fn forget(&mut self, slot: Slot) {
+    pub(super) fn forget(&mut self, slot: Slot) {
         let open = &mut self.strand.open;
         if open.pop_if(|innermost| innermost.slot == slot).is_none() {
             open.retain(|region| region.slot != slot);
         }
-        if nvtx::outside_tool_listens() {
+        if markers::outside_tool_listens() {
             self.strand.mirror.pop(slot, &self.session.names);
         }
     }

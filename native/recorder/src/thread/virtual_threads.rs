@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpuprof_format::record::{FIRST_VIRTUAL_THREAD, ThreadId};
 use parking_lot::Mutex;
@@ -21,6 +22,19 @@ static PARKED: [Mutex<BTreeMap<JavaId, Box<Strand>>>; SHARDS] = [const { Mutex::
 
 fn parked(id: JavaId) -> &'static Mutex<BTreeMap<JavaId, Box<Strand>>> {
     &PARKED[id as usize % SHARDS]
+}
+
+/// For each carrier, its id above that of the strand that it runs. Of two that share a place, one is forgotten.
+static RUNNING: [AtomicU64; 1024] = [const { AtomicU64::new(0) }; 1024];
+
+fn running(carrier: ThreadId) -> &'static AtomicU64 {
+    &RUNNING[carrier as usize % RUNNING.len()]
+}
+
+/// The virtual thread that is mounted on a system thread, or else that thread.
+pub fn running_on(carrier: ThreadId) -> ThreadId {
+    let both = running(carrier).load(Ordering::Relaxed);
+    if (both >> ThreadId::BITS) as ThreadId == carrier { both as ThreadId } else { carrier }
 }
 
 #[derive(Default)]
@@ -53,6 +67,7 @@ impl Thread {
 
     fn swap_in(&mut self, id: JavaId, mut strand: Box<Strand>) {
         mem::swap(&mut self.strand, &mut strand);
+        self.publish_strand();
         self.strand.mirror.resume(&self.session.names);
         self.mount = Mount::Running { id, carrier: strand };
     }
@@ -61,8 +76,14 @@ impl Thread {
         if let Mount::Running { id, carrier: mut strand } = mem::take(&mut self.mount) {
             self.strand.mirror.suspend();
             mem::swap(&mut self.strand, &mut strand);
+            self.publish_strand();
             parked(id).lock().insert(id, strand);
         }
+    }
+
+    fn publish_strand(&self) {
+        let both = u64::from(self.system_id) << ThreadId::BITS | u64::from(self.strand.id);
+        running(self.system_id).store(both, Ordering::Relaxed);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The host side: CUPTI's callback on the driver's launch, copy and wait calls.
+//! The host side: CUPTI's callback on the driver's launch, copy, wait and memory calls.
 //!
 //! A callback on these few calls costs much less than CUPTI's API activity records.
 
@@ -9,8 +9,10 @@ use cupti_sys::calls::{self, Calls};
 use cupti_sys::{Cupti, abi};
 use gpuprof_format::record::{CallKind, NO_NAME, Record};
 
+use super::allocations::{self, Effect, FOLLOWED};
+use crate::guard::in_session;
 use crate::store::Owner;
-use crate::thread;
+use crate::{memory, thread};
 
 const TRACED: [(Calls, CallKind); 8] = [
     (calls::LAUNCHES, CallKind::Launch),
@@ -23,13 +25,23 @@ const TRACED: [(Calls, CallKind); 8] = [
     (calls::CAPTURE_ENDS, CallKind::EndCapture),
 ];
 
-static BY_ID: [Option<(&str, CallKind)>; calls::ID_LIMIT] = {
+#[derive(Clone, Copy)]
+struct Call {
+    name: &'static str,
+    kind: CallKind,
+    effect: Option<Effect>,
+}
+
+static BY_ID: [Option<Call>; calls::ID_LIMIT] = {
     let mut by_id = [None; calls::ID_LIMIT];
     let mut group = 0;
-    while group < TRACED.len() {
-        let (mut calls, kind) = TRACED[group];
+    while group < TRACED.len() + FOLLOWED.len() {
+        let (mut calls, kind, effect) = match group.checked_sub(TRACED.len()) {
+            None => (TRACED[group].0, TRACED[group].1, None),
+            Some(group) => (FOLLOWED[group].0, CallKind::Other, Some(FOLLOWED[group].1)),
+        };
         while let [(name, id), rest @ ..] = calls {
-            by_id[*id as usize] = Some((*name, kind));
+            by_id[*id as usize] = Some(Call { name, kind, effect });
             calls = rest;
         }
         group += 1;
@@ -43,28 +55,61 @@ static NAME_IDS: [AtomicU32; calls::ID_LIMIT] = [const { AtomicU32::new(NO_NAME)
 pub fn set_enabled(cupti: &Cupti, on: bool) {
     for &(_, id) in TRACED.iter().flat_map(|(calls, _)| *calls) {
         // An older CUPTI refuses the newer ids. Work from such a call is reported as having no launch.
-        let _ = cupti.set_driver_callback(id, on);
+        let _ = cupti.set_callback(abi::DOMAIN_DRIVER_API, id, on);
+    }
+}
+
+/// These stay on between captures: a free that went unseen would look like a leak for ever.
+pub fn follow_memory(cupti: &Cupti) {
+    if in_session(memory::is_on) == Some(true) {
+        for &(_, id) in FOLLOWED.iter().flat_map(|(calls, _)| *calls) {
+            let _ = cupti.set_callback(abi::DOMAIN_DRIVER_API, id, true);
+        }
+        let _ = cupti.set_callback(abi::DOMAIN_RESOURCE, abi::CONTEXT_DESTROY_STARTING, true);
     }
 }
 
 /// # Safety
 /// Only CUPTI may call this.
 pub unsafe extern "C" fn on_call(_user: *mut c_void, domain: u32, id: u32, data: *const abi::CallbackData) {
-    let (abi::DOMAIN_DRIVER_API, Some(&Some((name, kind)))) = (domain, BY_ID.get(id as usize)) else { return };
-    // SAFETY: in the driver's domain, this is the type of `data`.
-    let Some(data) = (unsafe { data.as_ref() }) else { return };
-    thread::with(|thread| {
-        if data.site == abi::SITE_ENTER {
+    // SAFETY: each domain has its type of `data`.
+    unsafe {
+        match (domain, BY_ID.get(id as usize)) {
+            _ if data.is_null() => {}
+            (abi::DOMAIN_DRIVER_API, Some(Some(call))) => on_driver_call(call, id, &*data),
+            (abi::DOMAIN_RESOURCE, _) if id == abi::CONTEXT_DESTROY_STARTING => {
+                let context = (*data.cast::<abi::ResourceData>()).context as usize;
+                in_session(|_| memory::driver::context_destroyed(context));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// # Safety
+/// `data` is that of a running callback for `call`.
+#[inline(always)]
+unsafe fn on_driver_call(call: &Call, id: u32, data: &abi::CallbackData) {
+    if data.site == abi::SITE_ENTER {
+        if let Some(effect) = call.effect {
+            // SAFETY: the caller's promise.
+            in_session(|_| unsafe { allocations::before(effect, data) });
+        }
+        thread::with(|thread| {
             let mut function = NAME_IDS[id as usize].load(Ordering::Relaxed);
             if function == NO_NAME {
-                function = thread.session.intern(name, Owner::Gpu);
+                function = thread.session.intern(call.name, Owner::Gpu);
                 NAME_IDS[id as usize].store(function, Ordering::Relaxed);
             }
-            thread.record_quickly(Record::CallBegin { function, kind, correlation: data.correlation });
-        } else {
-            // SAFETY: on the way out, this is null or points at the call's CUresult.
-            let result = unsafe { data.return_value.as_ref() }.copied().unwrap_or(0);
-            thread.record_quickly(Record::CallEnd { result });
+            thread.record_quickly(Record::CallBegin { function, kind: call.kind, correlation: data.correlation });
+        });
+    } else {
+        // SAFETY: on the way out, this is null or points at the call's CUresult.
+        let result = unsafe { data.return_value.as_ref() }.copied().unwrap_or(0);
+        thread::with(|thread| thread.record_quickly(Record::CallEnd { result }));
+        if let Some(effect) = call.effect {
+            // SAFETY: the caller's promise.
+            in_session(|session| unsafe { allocations::after(effect, data, result, session) });
         }
-    });
+    }
 }

@@ -4,10 +4,12 @@
 //! [`InitializeInjection`]. We attach once CUDA has started, recording is on and a libcupti is at hand.
 
 mod activity;
+mod allocations;
 mod buffers;
 mod calls;
 mod devices;
 mod tracer;
+mod virtual_memory;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -133,7 +135,7 @@ impl Cuda {
 
     fn tick(&self, session: &'static Session) {
         // For a program with no regions that loads libraries through JNA or the foreign function API.
-        self.libraries_changed(session);
+        super::look_for_libraries();
         self.describe_devices(session);
         let mut state = self.state.lock();
         if let Some(Warning::Due(time, cause)) = &state.warning

@@ -37,6 +37,7 @@ pub fn attach(mut cupti: Cupti) -> Result<(), SetupError> {
 pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
     cupti.enable_gpu_work().map_err(|error| cupti.explain(error))?;
     calls::set_enabled(cupti, true);
+    calls::follow_memory(cupti);
     Ok(())
 }
 

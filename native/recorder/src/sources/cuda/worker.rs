@@ -48,7 +48,7 @@ pub fn run(limit: Duration, job: impl FnOnce() + Send + 'static) -> bool {
 }
 
 fn work(queue: &Receiver<Request>, tick: impl Fn()) {
-    clock::calibrate();
+    clock::calibrate_in_background();
     loop {
         match queue.recv_timeout(TICK) {
             Ok(Request::Job(job)) => in_session(|_| job()),

@@ -1,41 +1,32 @@
-//! NVTX, both ways. When an outside tool listens, regions go out to it. Otherwise we are the tool,
-//! and native libraries' ranges come in. Never both, so nothing is recorded twice.
+//! Native libraries' NVTX ranges. We are the tool that gets them, unless an outside tool is.
+//! Only then do regions go out as ranges, so nothing is recorded twice.
 
 mod abi;
 mod inbound;
-mod outbound;
-
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use gpuprof_format::journal::{Entry, SourceState};
 
 use super::{Source, inject, other_injection};
 use crate::session::Session;
-pub use outbound::{Mirror, mark};
 
 const INJECTION_VARIABLE: &str = "NVTX_INJECTION64_PATH";
 
-static OUTSIDE_TOOL: AtomicBool = AtomicBool::new(false);
-
-#[inline]
-pub fn outside_tool_listens() -> bool {
-    OUTSIDE_TOOL.load(Ordering::Relaxed)
+/// The library of the tool that listens to NVTX in our place.
+pub fn outside_tool(session: &Session) -> Option<String> {
+    other_injection(INJECTION_VARIABLE, session)
 }
 
 pub struct Nvtx;
 
 impl Source for Nvtx {
     fn prepare(&self, session: &'static Session) {
-        let (on, detail) = match other_injection(INJECTION_VARIABLE, session) {
-            Some(library) => {
-                OUTSIDE_TOOL.store(true, Ordering::Relaxed);
-                (false, format!("regions and native ranges go to {library}"))
-            }
+        let (on, detail) = match outside_tool(session) {
+            Some(library) => (false, format!("native ranges go to {library}")),
             None if session.options.nvtx => {
                 inject(INJECTION_VARIABLE, session);
                 (true, "native libraries' ranges are recorded".into())
             }
-            None => (false, "nvtx=off".into()),
+            None => (false, "nvtx=off is set".into()),
         };
         session.note(Entry::Source(SourceState { name: "nvtx".into(), gpu: false, on, detail }));
     }

@@ -1,19 +1,10 @@
-//! Regions as NVTX ranges, for Nsight and other outside tools.
+//! Keeps an outside tool's stack of ranges balanced.
 
 use gpuprof_format::record::{NameId, Slot};
 
 use crate::store::Names;
 
-fn label(name: NameId, names: &Names) -> String {
-    // NVTX takes C strings.
-    names.text(name).map_or_else(|| "(name not recorded)".into(), |text| text.replace('\0', "\u{fffd}"))
-}
-
-pub fn mark(name: NameId, names: &Names) {
-    nvtx::mark!("{}", label(name, names));
-}
-
-/// The ranges that a strand has pushed. NVTX has one stack for each system thread, so this keeps
+/// The ranges that a strand has pushed. A tool has one stack for each system thread, so this keeps
 /// that stack balanced when regions end out of order and when a virtual thread changes carrier.
 #[derive(Default)]
 pub struct Mirror(Vec<(Slot, NameId)>);
@@ -56,13 +47,13 @@ impl Mirror {
 
     fn push_from(&self, first: usize, names: &Names) {
         for &(_, name) in &self.0[first..] {
-            nvtx::range_push!("{}", label(name, names));
+            super::push(name, names);
         }
     }
 
     fn pop_to(&self, first: usize) {
         for _ in first..self.0.len() {
-            nvtx::range_pop!();
+            super::pop();
         }
     }
 }

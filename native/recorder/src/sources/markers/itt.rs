@@ -1,0 +1,43 @@
+//! Tasks for Intel's collectors, in the domain `gpuprof`.
+
+use std::cell::RefCell;
+use std::sync::OnceLock;
+
+use ittapi::{Domain, Task};
+
+/// VTune names its collector here.
+const COLLECTOR_VARIABLE: &str = "INTEL_LIBITTNOTIFY64";
+
+struct Collector(Domain);
+
+// SAFETY: a domain is a handle that any thread may use.
+unsafe impl Send for Collector {}
+
+static COLLECTOR: OnceLock<Collector> = OnceLock::new();
+
+thread_local! {
+    static OPEN: RefCell<Vec<Task<'static>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Returns the collector's library, if one has loaded.
+pub fn connect() -> Option<String> {
+    let library = std::env::var_os(COLLECTOR_VARIABLE).filter(|library| !library.is_empty())?;
+    let domain = Domain::new("gpuprof");
+    // `ittapi` panics on a function that the collector lacks, and all are lacking if it failed to load.
+    // SAFETY: the first call above has set the pointer, and nothing changes it after that.
+    unsafe { ittapi_sys::__itt_string_handle_create_ptr__3_0 }?;
+    COLLECTOR.get_or_init(|| Collector(domain));
+    Some(library.to_string_lossy().into())
+}
+
+pub fn begin(label: impl FnOnce() -> String) {
+    if let Some(Collector(domain)) = COLLECTOR.get() {
+        let _ = OPEN.try_with(|open| open.borrow_mut().push(Task::begin(domain, label().as_str())));
+    }
+}
+
+pub fn end() {
+    if COLLECTOR.get().is_some() {
+        let _ = OPEN.try_with(|open| open.borrow_mut().pop());
+    }
+}
