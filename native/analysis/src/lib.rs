@@ -10,3 +10,4 @@ pub mod chrome;
 pub mod correlate;
 pub mod read;
 pub mod report;
+pub mod torch;

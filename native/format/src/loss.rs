@@ -68,6 +68,7 @@ losses! {
     RegionsUnfinished, "regions_unfinished", Note, "regions that were only partly recorded, and are left out of percentiles";
     ClockCorrected, "clock_corrected", Repaired, "GPU operations moved later, so that none begins before its launch";
     WorkOutOfOrder, "work_out_of_order", Lost, "GPU operations that came too late to be put in order; busy time may be too low";
+    ShapesMerged, "shapes_merged", Note, "operator calls listed under (other shapes), because 50,000 distinct shapes came before";
 }
 
 /// A count for each [`Loss`].

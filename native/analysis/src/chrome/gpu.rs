@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::json::{Row, TraceFile};
 use super::lanes::{Lanes, RowIds, lane_name};
-use crate::correlate::{GpuWork, Interval, Operation, RegionCall, direction_label, memory_label};
+use crate::correlate::{GpuWork, Interval, Operation, Operators, RegionCall, direction_label, memory_label};
 use crate::read::{Journal, Names};
 
 #[derive(Default)]
@@ -94,6 +94,12 @@ impl Lane {
 struct WorkArguments<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     region: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operator: Option<&'a str>,
+    #[serde(rename = "forward operator", skip_serializing_if = "Option::is_none")]
+    forward: Option<&'a str>,
+    #[serde(rename = "External id", skip_serializing_if = "Option::is_none")]
+    operator_id: Option<u64>,
     device: u32,
     context: u32,
     stream: u32,
@@ -151,12 +157,14 @@ fn draw_work(work: &GpuWork, row: Row, file: &mut TraceFile<impl Write>, names: 
         }
     };
     let region = work.regions.innermost().map(|key| names.get(key.name));
+    let (operator, operator_id) = work.operators.open.innermost().map(|call| (names.get(call.name), call.id)).unzip();
+    let forward = work.operators.forward().and_then(Operators::innermost).map(|call| names.get(call.name));
     let graph = (graph != 0).then_some(graph);
     file.slice(
         row,
         category,
         &name,
         work.time(),
-        WorkArguments { region, device, context, stream, correlation, graph, details },
+        WorkArguments { region, operator, forward, operator_id, device, context, stream, correlation, graph, details },
     );
 }

@@ -8,7 +8,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::json::{Row, TraceFile};
 use super::lanes::{Lanes, RowIds, lane_name};
-use crate::correlate::{Event, Interval, Place, Slice, Value};
+use super::operators::OperatorArguments;
+use crate::correlate::{EndedOperator, Event, Interval, Place, Role, Slice, Value};
 use crate::read::Names;
 
 const REGION: &str = "user_annotation";
@@ -52,8 +53,10 @@ impl Serialize for Arguments<'_> {
                 Value::Length(length) => map.serialize_entry(&format!("{key}.length"), length),
             }?;
         }
-        if self.origin == Origin::Nvtx {
-            map.serialize_entry("origin", "nvtx")?;
+        match self.origin {
+            Origin::Java => {}
+            Origin::Nvtx => map.serialize_entry("origin", "nvtx")?,
+            Origin::Torch | Origin::Operator => map.serialize_entry("origin", "torch")?,
         }
         if !self.whole {
             map.serialize_entry("unfinished", &true)?;
@@ -72,6 +75,8 @@ fn argument_name(name: &str) -> std::borrow::Cow<'_, str> {
 
 #[derive(serde::Serialize)]
 struct CallArguments {
+    #[serde(rename = "External id", skip_serializing_if = "Option::is_none")]
+    operator: Option<u64>,
     correlation: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<u32>,
@@ -115,6 +120,20 @@ impl<'a> HostRows<'a> {
         if slice.nests { self.row(slice.thread) } else { self.side_row(Some(slice.thread), slice.time, file, ids) }
     }
 
+    fn draw_operator(&mut self, ended: &EndedOperator<'_>, file: &mut TraceFile<impl Write>, ids: &mut RowIds) {
+        let EndedOperator { operator, slice, .. } = *ended;
+        let row = self.row_for(slice, file, ids);
+        let forward = operator.forward().and_then(|forward| Some((forward.operators.innermost()?, forward.at)));
+        let arguments =
+            OperatorArguments::new(operator, forward.map(|(call, _)| self.names.get(call.name)), slice.whole);
+        let time = Interval { duration: slice.time.duration.max(1), ..slice.time };
+        file.slice(row, "cpu_op", self.names.get(operator.call.name), time, arguments);
+        // A forward operator that didn't nest is on a side row, where the arrow wouldn't find it.
+        if let Some((_, from)) = forward.filter(|(call, _)| operator.role == Role::Backward && call.nested.get()) {
+            file.arrow("fwdbwd", (self.row(from.thread), from.time), (row, time.start));
+        }
+    }
+
     pub fn draw(&mut self, event: Event<'_>, file: &mut TraceFile<impl Write>, ids: &mut RowIds) {
         let names = self.names;
         let plain = |origin, whole| Arguments { names, recorded: &[], origin, whole };
@@ -136,6 +155,7 @@ impl<'a> HostRows<'a> {
                 let row = self.row_for(slice, file, ids);
                 file.slice(row, REGION, names.get(key.name), slice.time, plain(key.origin, slice.whole));
             }
+            Event::Operator(ended) => self.draw_operator(&ended, file, ids),
             Event::Step { number, time, whole } => {
                 let row = self.side_row(None, time, file, ids);
                 file.slice(row, REGION, &format!("ProfilerStep#{number}"), time, plain(Origin::Java, whole));
@@ -157,14 +177,18 @@ impl<'a> HostRows<'a> {
                     file.arrow(HAND_OFF, (self.row(thread), time), (row, slice.time.start));
                 }
             }
-            Event::Call { function, correlation, result, slice, .. } => {
-                let arguments =
-                    CallArguments { correlation, error: (result != 0).then_some(result), unfinished: !slice.whole };
+            Event::Call { function, correlation, result, operator, slice } => {
+                let arguments = CallArguments {
+                    operator,
+                    correlation,
+                    error: (result != 0).then_some(result),
+                    unfinished: !slice.whole,
+                };
                 // A call cut at its very start still needs some width for its arrow.
                 let time = Interval { duration: slice.time.duration.max(1), ..slice.time };
                 file.slice(self.row(slice.thread), "cuda_driver", names.get(function), time, arguments);
             }
-            Event::RegionSettled { .. } | Event::Work(_) => {}
+            Event::RegionSettled { .. } | Event::Shape { .. } | Event::Work(_) => {}
         }
     }
 }

@@ -4,6 +4,7 @@ mod gpu;
 mod host;
 mod json;
 mod lanes;
+mod operators;
 
 use std::io::{self, Write};
 

@@ -92,6 +92,11 @@ impl Context {
         added.into_iter().rev().fold(self.clone(), |context, call| context.with(call.clone()))
     }
 
+    /// Adds the regions of the thread that waits for this one. An autograd thread has none of its own.
+    pub(super) fn with_callers(&self, callers: &Self) -> Self {
+        if self.0.is_none() { callers.clone() } else { self.with_carried(callers) }
+    }
+
     pub(super) fn add_gpu_time(&self, duration: u64) {
         self.calls().for_each(|call| call.gpu_ns.set(call.gpu_ns.get().saturating_add(duration)));
     }

@@ -3,6 +3,9 @@
 use gpuprof_format::record::{Direction, Memory, NameId, Origin, ThreadId, Work};
 
 use super::context::Context;
+use super::operators::{OpenOperator, OperatorScope};
+use super::shapes::ShapeId;
+use crate::torch::Shape;
 
 /// Regions with the same key are added up together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -88,6 +91,7 @@ pub struct GpuWork {
     pub launch: Option<Place>,
     /// The regions that were open at the launch.
     pub regions: Context,
+    pub operators: OperatorScope,
 }
 
 impl GpuWork {
@@ -105,6 +109,19 @@ pub struct HostTime {
     pub own: u64,
     /// The part of `total` in calls that wait for the GPU.
     pub waiting: u64,
+}
+
+pub struct EndedOperator<'a> {
+    pub operator: &'a OpenOperator,
+    pub slice: Slice,
+    /// The innermost.
+    pub region: Option<RegionKey>,
+    /// For each of the call's keys, the start of another open call that has it. Its time is counted from there.
+    pub covered_from: [Option<u64>; 2],
+    /// While it was the innermost operator.
+    pub own_ns: u64,
+    /// Whether it queued any GPU work.
+    pub launched: bool,
 }
 
 pub enum Event<'a> {
@@ -132,6 +149,13 @@ pub enum Event<'a> {
         key: RegionKey,
         slice: Slice,
     },
+    /// Comes before the first call that has it. `None` stands for the shapes that there was no room for.
+    Shape {
+        id: ShapeId,
+        operator: NameId,
+        shape: Option<&'a Shape>,
+    },
+    Operator(EndedOperator<'a>),
     Step {
         number: u64,
         time: Interval,
@@ -159,6 +183,8 @@ pub enum Event<'a> {
         function: NameId,
         correlation: u32,
         result: u32,
+        /// The id of the innermost operator.
+        operator: Option<u64>,
         slice: Slice,
     },
     /// These come in the order of their start.

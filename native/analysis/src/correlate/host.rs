@@ -1,35 +1,41 @@
-//! Follows the host's records: regions, hand-offs, steps and driver calls.
+//! Follows the host's records: regions, operators, hand-offs, steps and driver calls.
 
 use std::collections::BTreeMap;
 
+use gpuprof_format::inputs::Inputs;
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{CallKind, Origin, Record, ThreadId, ValueKind};
 
 use super::Output;
+use super::autograd::Autograd;
 use super::context::{Context, RegionCall, Settled};
 use super::event::{Event, Interval, Place, RegionKey, Sink, Slice, Value};
 use super::launches::{Launch, Launches};
+use super::operators::{Role, Sequence};
 use super::recent::Recent;
 use super::thread::{DriverCall, Opened, Thread};
+use crate::read::Names;
 
 const HAND_OFFS_KEPT: usize = 256 * 1024;
 const OPEN_RANGES_KEPT: usize = 64 * 1024;
 
-pub struct Host {
+pub struct Host<'a> {
     threads: BTreeMap<ThreadId, Thread>,
     hand_offs: Recent<u64, (Place, Context)>,
     ranges: Recent<u64, (RegionKey, Place)>,
+    autograd: Autograd<'a>,
     last_step: Option<u64>,
     graph_captures_open: u32,
     settled: Settled,
 }
 
-impl Host {
-    pub fn new(settled: Settled) -> Self {
+impl<'a> Host<'a> {
+    pub fn new(names: &'a Names, settled: Settled) -> Self {
         Self {
             threads: BTreeMap::new(),
             hand_offs: Recent::new(HAND_OFFS_KEPT),
             ranges: Recent::new(OPEN_RANGES_KEPT),
+            autograd: Autograd::new(names),
             last_step: None,
             graph_captures_open: 0,
             settled,
@@ -77,6 +83,25 @@ impl Host {
             }
             Record::Begin { slot, name, origin, step } => thread.open(slot, time, true, region(name, origin, step)),
             Record::Adopt { slot, hand_off } => thread.open(slot, time, true, task(hand_off)),
+            Record::Operator { slot, name, backward, sequence, forward_thread, caller, inputs } => {
+                let mut operator = self.autograd.operator(name, inputs, output);
+                let sequence = sequence.checked_sub(1).map(|number| Sequence { thread: forward_thread, number });
+                operator.sequence = sequence;
+                if backward {
+                    self.autograd.link_backward(&mut operator, thread.innermost_operator());
+                }
+                let forward = sequence.filter(|_| operator.role == Role::Plain);
+                operator.carried = self.threads.get(&caller).filter(|_| caller != 0).map(Thread::regions);
+                let Some(thread) = self.threads.get_mut(&at.thread) else { return };
+                thread.open(slot, time, true, Opened::Operator(operator));
+                if let Some(sequence) = forward {
+                    self.autograd.add_forward(sequence, thread.operators().open, at);
+                }
+            }
+            Record::Resume { slot, name, origin: Origin::Operator, age, .. } => {
+                let opened = || Opened::Operator(self.autograd.operator(name, Inputs::default(), output));
+                thread.resume(slot, time.saturating_sub(age), capture_start, opened);
+            }
             Record::Resume { slot, name, origin, step, hand_off, age } => {
                 let opened = || if hand_off == 0 { region(name, origin, step) } else { task(hand_off) };
                 thread.resume(slot, time.saturating_sub(age), capture_start, opened);
@@ -93,10 +118,12 @@ impl Host {
                 output.sink.event(Event::HandOff { at });
             }
             Record::CallBegin { function, kind, correlation } => {
-                thread.begin_call(DriverCall { function, kind, correlation, start: time });
+                let operator = thread.innermost_operator().map(|operator| operator.call.id);
+                thread.begin_call(DriverCall { function, kind, correlation, operator, start: time });
                 if kind.queues_work() {
                     let during_graph_capture = self.graph_captures_open > 0;
-                    let launch = Launch { at, kind, regions: thread.regions(), during_graph_capture };
+                    let (regions, operators) = (thread.regions(), thread.operators());
+                    let launch = Launch { at, kind, regions, operators, during_graph_capture };
                     launches.add(correlation, launch, &mut output.losses);
                 }
             }
@@ -157,6 +184,7 @@ impl Host {
         let mut open_ranges: Vec<_> = self.ranges.drain().collect();
         open_ranges.sort_by_key(|(_, from)| from.time);
         open_ranges.into_iter().for_each(|(key, from)| output.span(key, from, end, false));
+        self.autograd.forget_forwards();
         (self.last_step, self.graph_captures_open) = (None, 0);
     }
 }

@@ -5,6 +5,7 @@ use gpuprof_format::record::CallKind;
 
 use super::context::Context;
 use super::event::Place;
+use super::operators::OperatorScope;
 use super::recent::Recent;
 
 const WAITING_KEPT: usize = 512 * 1024;
@@ -17,6 +18,7 @@ pub struct Launch {
     pub at: Place,
     pub kind: CallKind,
     pub regions: Context,
+    pub operators: OperatorScope,
     pub during_graph_capture: bool,
 }
 

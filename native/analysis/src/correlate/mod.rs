@@ -1,12 +1,15 @@
 //! Ties GPU work to regions. Work belongs to every region that was open on the thread that
 //! launched it, and to those that a wrapped task carried there, however much later it runs.
 
+mod autograd;
 mod captures;
 mod context;
 mod event;
 mod host;
 mod launches;
+mod operators;
 mod recent;
+mod shapes;
 mod thread;
 mod timeline;
 
@@ -24,6 +27,8 @@ pub use context::{Context, RegionCall};
 pub use event::*;
 use host::Host;
 use launches::Launches;
+pub use operators::{OpenOperator, OperatorCall, OperatorKey, OperatorScope, Operators, Role};
+pub use shapes::ShapeId;
 use timeline::Timeline;
 
 /// What holds for the recording as a whole, once it has been read.
@@ -65,7 +70,7 @@ impl<S: Sink> Output<'_, S> {
 struct Correlator<'a, S> {
     output: Output<'a, S>,
     captures: Captures<'a>,
-    host: Host,
+    host: Host<'a>,
     launches: Launches,
     timeline: Timeline,
     settled: Settled,
@@ -78,7 +83,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
     let mut correlator = Correlator {
         output: Output { sink, losses: recording.losses.clone(), steps: 0 },
         captures: Captures::new(&recording.journal.captures),
-        host: Host::new(settled.clone()),
+        host: Host::new(&recording.journal.names, settled.clone()),
         launches: Launches::new(),
         timeline: Timeline::default(),
         settled,
@@ -125,14 +130,16 @@ impl<S: Sink> Correlator<'_, S> {
 
     fn add_work(&mut self, start: u64, correlation: u32, work: Work, operation: Operation) {
         let Output { sink, losses, .. } = &mut self.output;
-        let (launch, regions) = self.launches.find(correlation).map(|launch| (launch.at, launch.regions)).unzip();
+        let (launch, open) =
+            self.launches.find(correlation).map(|launch| (launch.at, (launch.regions, launch.operators))).unzip();
         if launch.is_none() {
             if !self.captures.cover(start) {
                 return losses.add(Loss::WorkOutsideCapture, 1);
             }
             losses.add(Loss::WorkWithoutLaunch, 1);
         }
-        let work = GpuWork { start, correlation, work, operation, launch, regions: regions.unwrap_or_default() };
+        let (regions, operators) = open.unwrap_or_default();
+        let work = GpuWork { start, correlation, work, operation, launch, regions, operators };
         self.timeline.add(work, losses, |work| emit_work(work, &mut self.captures, *sink));
     }
 
@@ -166,6 +173,7 @@ fn emit_work(work: &GpuWork, captures: &mut Captures<'_>, sink: &mut impl Sink) 
     captures.stretch_over(work.time());
     work.regions.add_gpu_time(work.work.duration);
     sink.event(Event::Work(work));
+    work.operators.open.calls().for_each(|call| call.has_run.set(true));
 }
 
 fn gpu_work(record: Record<'_>) -> Option<(u32, Work, Operation)> {

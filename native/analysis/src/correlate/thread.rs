@@ -8,7 +8,8 @@ use gpuprof_format::record::{CallKind, MAX_DEPTH, NameId, Slot, ThreadId};
 
 use super::Output;
 use super::context::{Context, Phase, RegionCall};
-use super::event::{Event, HostTime, Interval, Place, RegionKey, Sink, Slice, Value};
+use super::event::{EndedOperator, Event, HostTime, Interval, Place, RegionKey, Sink, Slice, Value};
+use super::operators::{OpenOperator, OperatorScope};
 
 /// Far more than a Java method can have.
 const MAX_ARGUMENTS: usize = 512;
@@ -17,6 +18,7 @@ const MAX_NESTED_CALLS: usize = 64;
 pub enum Opened {
     Region { call: Rc<RegionCall>, step: bool },
     Task { from: Option<Place>, carried: Context },
+    Operator(OpenOperator),
 }
 
 struct Frame {
@@ -27,16 +29,26 @@ struct Frame {
     opened: Opened,
     /// The regions open inside this frame.
     context: Context,
+    operators: OperatorScope,
     arguments: Vec<(NameId, Value)>,
+    /// While it was the innermost region, or the innermost operator.
     own_ns: u64,
     waited_before: u64,
+    launches_before: u64,
 }
 
 impl Frame {
     fn key(&self) -> Option<RegionKey> {
         match &self.opened {
             Opened::Region { call, .. } => Some(call.key),
-            Opened::Task { .. } => None,
+            Opened::Task { .. } | Opened::Operator(_) => None,
+        }
+    }
+
+    fn operator(&self) -> Option<&OpenOperator> {
+        match &self.opened {
+            Opened::Operator(operator) => Some(operator),
+            Opened::Region { .. } | Opened::Task { .. } => None,
         }
     }
 
@@ -50,6 +62,7 @@ pub struct DriverCall {
     pub function: NameId,
     pub kind: CallKind,
     pub correlation: u32,
+    pub operator: Option<u64>,
     pub start: u64,
 }
 
@@ -65,6 +78,7 @@ pub struct Thread {
     /// Own time has been given out up to here.
     credited_until: u64,
     waited_ns: u64,
+    launches: u64,
 }
 
 impl Thread {
@@ -78,6 +92,7 @@ impl Thread {
             in_doubt: (Vec::new(), 0),
             credited_until: 0,
             waited_ns: 0,
+            launches: 0,
         }
     }
 
@@ -85,9 +100,21 @@ impl Thread {
         self.frames.last().map(|frame| frame.context.clone()).unwrap_or_default()
     }
 
+    pub fn operators(&self) -> OperatorScope {
+        self.frames.last().map(|frame| frame.operators.clone()).unwrap_or_default()
+    }
+
+    pub fn innermost_operator(&self) -> Option<&OpenOperator> {
+        self.frames.iter().rev().find_map(Frame::operator)
+    }
+
     fn credit(&mut self, time: u64) {
-        if let Some(innermost) = self.frames.iter_mut().rfind(|frame| frame.key().is_some()) {
-            innermost.own_ns += time.saturating_sub(self.credited_until);
+        let elapsed = time.saturating_sub(self.credited_until);
+        if let Some(region) = self.frames.iter_mut().rfind(|frame| frame.key().is_some()) {
+            region.own_ns += elapsed;
+        }
+        if let Some(operator) = self.frames.iter_mut().rfind(|frame| frame.operator().is_some()) {
+            operator.own_ns += elapsed;
         }
         self.credited_until = self.credited_until.max(time);
     }
@@ -96,7 +123,10 @@ impl Thread {
         frame.context = match &frame.opened {
             Opened::Region { call, .. } => self.regions().with(call.clone()),
             Opened::Task { carried, .. } => self.regions().with_carried(carried),
+            Opened::Operator(OpenOperator { carried: Some(callers), .. }) => self.regions().with_callers(callers),
+            Opened::Operator(_) => self.regions(),
         };
+        frame.operators = frame.operator().map_or_else(|| self.operators(), |operator| self.operators().with(operator));
         self.frames.push(frame);
     }
 
@@ -104,8 +134,18 @@ impl Thread {
         // The recorder keeps to this limit, so only damage gets past it.
         if self.frames.len() < MAX_DEPTH {
             self.credit(start);
-            let (context, arguments, waited_before) = (Context::default(), Vec::new(), self.waited_ns);
-            self.push(Frame { slot, start, start_known, opened, context, arguments, own_ns: 0, waited_before });
+            self.push(Frame {
+                slot,
+                start,
+                start_known,
+                opened,
+                context: Context::default(),
+                operators: OperatorScope::default(),
+                arguments: Vec::new(),
+                own_ns: 0,
+                waited_before: self.waited_ns,
+                launches_before: self.launches,
+            });
         }
     }
 
@@ -122,7 +162,8 @@ impl Thread {
     }
 
     pub fn add_argument(&mut self, key: NameId, value: Value) {
-        if let Some(frame) = self.frames.last_mut().filter(|frame| frame.arguments.len() < MAX_ARGUMENTS) {
+        let innermost = self.frames.iter_mut().rfind(|frame| frame.operator().is_none());
+        if let Some(frame) = innermost.filter(|frame| frame.arguments.len() < MAX_ARGUMENTS) {
             frame.arguments.push((key, value));
         }
     }
@@ -147,6 +188,7 @@ impl Thread {
         let slice = Slice { thread: self.id, time: Interval::between(frame.start, end), whole, nests };
         let call = match &frame.opened {
             Opened::Region { call, .. } => call,
+            Opened::Operator(operator) => return self.emit_operator(&frame, operator, slice, output),
             &Opened::Task { from, ref carried } => {
                 return output.sink.event(Event::Task { slice, from, innermost: carried.innermost() });
             }
@@ -166,7 +208,26 @@ impl Thread {
         }
     }
 
+    fn emit_operator(&self, frame: &Frame, operator: &OpenOperator, slice: Slice, output: &mut Output<'_, impl Sink>) {
+        let mut covered_from = [None; 2];
+        for (covered_from, key) in covered_from.iter_mut().zip(operator.call.keys()) {
+            let mut others = self.frames.iter().chain(&self.in_doubt.0).filter(|other| other.start <= slice.time.end());
+            let twin = others.find(|other| other.operator().is_some_and(|other| other.call.has_key(key)));
+            *covered_from = twin.map(|twin| twin.start);
+        }
+        operator.call.nested.set(slice.nests);
+        output.sink.event(Event::Operator(EndedOperator {
+            operator,
+            slice,
+            region: frame.context.innermost(),
+            covered_from,
+            own_ns: frame.own_ns,
+            launched: self.launches > frame.launches_before,
+        }));
+    }
+
     pub fn begin_call(&mut self, call: DriverCall) {
+        self.launches += u64::from(call.kind.queues_work());
         if self.calls.len() < MAX_NESTED_CALLS {
             self.calls.push(call);
         }
@@ -180,13 +241,13 @@ impl Thread {
         output: &mut Output<'_, impl Sink>,
     ) -> Option<DriverCall> {
         let call = self.calls.pop()?;
-        let DriverCall { function, kind, correlation, start } = call;
+        let DriverCall { function, kind, correlation, operator, start } = call;
         let slice =
             Slice { thread: self.id, time: Interval::between(start, end), whole: result.is_some(), nests: true };
         if kind.waits() && !self.calls.iter().any(|outer| outer.kind.waits()) {
             self.waited_ns = self.waited_ns.saturating_add(slice.time.duration);
         }
-        output.sink.event(Event::Call { function, correlation, result: result.unwrap_or(0), slice });
+        output.sink.event(Event::Call { function, correlation, result: result.unwrap_or(0), operator, slice });
         Some(call)
     }
 

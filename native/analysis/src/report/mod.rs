@@ -1,6 +1,9 @@
 //! The report. Its fields are the JSON that `gpuprof report --json` prints, so they only ever grow.
 
 mod distribution;
+mod kernels;
+mod operators;
+mod regions;
 mod summary;
 mod text;
 mod units;
@@ -14,16 +17,20 @@ use serde::Serialize;
 use crate::correlate::{LossRow, correlate};
 use crate::read::{Error, Recording, State};
 pub use distribution::Percentiles;
+pub use operators::{OperatorRegion, OperatorRow, OperatorShapeRow};
 pub use units::bytes as format_bytes;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub verdict: String,
     pub recording: RecordingFacts,
+    pub sources: Vec<SourceRow>,
     pub gpu: Gpu,
     pub devices: Vec<DeviceRow>,
     pub steps: Steps,
     pub regions: Vec<RegionRow>,
+    pub operators: Vec<OperatorRow>,
+    pub operator_shapes: Vec<OperatorShapeRow>,
     pub kernels: Vec<KernelRow>,
     pub copies: Vec<CopyRow>,
     pub memsets: Transfers,
@@ -59,6 +66,14 @@ pub struct RecordingFacts {
     pub started_unix_ns: u64,
     pub duration_ns: u64,
     pub captures: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SourceRow {
+    pub name: String,
+    pub on: bool,
+    /// What is in use, or why not and the fix.
+    pub detail: String,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -129,11 +144,13 @@ pub struct KernelRow {
     pub gpu_ns: u64,
     pub per_launch: Option<Percentiles>,
     /// By innermost region, the most time first.
-    pub regions: Vec<KernelRegion>,
+    pub regions: Vec<KernelShare>,
+    /// By innermost operator, likewise.
+    pub operators: Vec<KernelShare>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct KernelRegion {
+pub struct KernelShare {
     pub name: Option<String>,
     pub count: u64,
     pub gpu_ns: u64,
@@ -178,6 +195,17 @@ pub struct CounterRow {
     pub min: i64,
     pub max: i64,
     pub last: i64,
+}
+
+/// Totals from a damaged recording must not overflow.
+fn add(total: &mut u64, amount: u64) {
+    *total = total.saturating_add(amount);
+}
+
+fn sorted<T, K: Ord>(rows: impl IntoIterator<Item = T>, key: impl FnMut(&T) -> K) -> Vec<T> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_cached_key(key);
+    rows
 }
 
 /// Zero when there is no whole.

@@ -4,19 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use gpuprof_format::record::{Direction, Memory, NameId, Origin};
+use gpuprof_format::record::{Direction, Memory, NameId};
 
 use super::distribution::Distribution;
+use super::kernels::KernelTotals;
+use super::operators::OperatorTotals;
+use super::regions::RegionTotals;
 use super::*;
-use crate::correlate::{
-    Event, GpuWork, Interval, Operation, Outcome, RegionKey, Sink, Slice, direction_label, memory_label,
-};
-use crate::read::{Journal, Names};
-
-/// Totals from a damaged recording must not overflow.
-fn add(total: &mut u64, amount: u64) {
-    *total = total.saturating_add(amount);
-}
+use crate::correlate::{Event, GpuWork, Interval, Operation, Outcome, Sink, direction_label, memory_label};
+use crate::read::Journal;
 
 /// The union of intervals that come in the order of their start.
 #[derive(Default)]
@@ -34,33 +30,6 @@ impl Busy {
     }
 }
 
-#[derive(Default)]
-struct RegionTotals {
-    row: RegionRow,
-    host: Distribution,
-    gpu: Distribution,
-}
-
-impl RegionTotals {
-    fn add_call(&mut self, slice: Slice, total: u64, own: u64) {
-        self.row.calls += 1;
-        add(&mut self.row.host_ns, total);
-        add(&mut self.row.host_self_ns, own);
-        if slice.whole {
-            self.host.add(slice.time.duration);
-        } else {
-            self.row.unfinished += 1;
-        }
-    }
-}
-
-#[derive(Default)]
-struct KernelTotals {
-    durations: Distribution,
-    /// Launches and time by innermost region.
-    by_region: HashMap<Option<RegionKey>, (u64, u64)>,
-}
-
 impl Transfers {
     fn add(&mut self, bytes: u64, duration: u64) {
         self.count += 1;
@@ -76,9 +45,9 @@ pub struct Summary {
     busy_by_device: BTreeMap<u32, Busy>,
     step_count: u64,
     step_times: Distribution,
-    regions: HashMap<RegionKey, RegionTotals>,
-    spans: HashMap<RegionKey, RegionTotals>,
-    kernels: HashMap<NameId, KernelTotals>,
+    regions: RegionTotals,
+    operators: OperatorTotals,
+    kernels: KernelTotals,
     copies: BTreeMap<(Direction, Memory, Memory), Transfers>,
     memsets: Transfers,
     calls: HashMap<NameId, CallRow>,
@@ -89,15 +58,11 @@ pub struct Summary {
 impl Sink for Summary {
     fn event(&mut self, event: Event<'_>) {
         match event {
-            Event::Region { key, slice, host, .. } => {
-                let region = self.regions.entry(key).or_default();
-                region.add_call(slice, host.total, host.own);
-                add(&mut region.row.wait_ns, host.waiting);
-            }
-            Event::RegionSettled { key, gpu_ns } => self.regions.entry(key).or_default().gpu.add(gpu_ns),
-            Event::Span { key, slice } => {
-                self.spans.entry(key).or_default().add_call(slice, slice.time.duration, slice.time.duration);
-            }
+            Event::Region { key, slice, host, .. } => self.regions.add_call(key, slice, host),
+            Event::RegionSettled { key, gpu_ns } => self.regions.add_settled(key, gpu_ns),
+            Event::Span { key, slice } => self.regions.add_span(key, slice),
+            Event::Shape { id, operator, shape } => self.operators.add_shape(id, operator, shape),
+            Event::Operator(ended) => self.operators.add_call(&ended),
             Event::Step { time, whole, .. } => {
                 self.step_count += 1;
                 if whole {
@@ -125,17 +90,13 @@ impl Sink for Summary {
 
 impl Summary {
     fn add_work(&mut self, work: &GpuWork) {
-        let (duration, innermost) = (work.work.duration, work.regions.innermost());
+        let duration = work.work.duration;
         self.busy.add(work.time());
         self.busy_by_device.entry(work.work.device).or_default().add(work.time());
         add(&mut self.gpu.gpu_ns, duration);
         let (count, time) = match work.operation {
             Operation::Kernel { name, .. } => {
-                let kernel = self.kernels.entry(name).or_default();
-                kernel.durations.add(duration);
-                let (count, time) = kernel.by_region.entry(innermost).or_default();
-                *count += 1;
-                add(time, duration);
+                self.kernels.add(name, work);
                 (&mut self.gpu.kernels, &mut self.gpu.kernel_ns)
             }
             Operation::Copy { bytes, direction, source, destination, .. } => {
@@ -150,24 +111,11 @@ impl Summary {
         *count += 1;
         add(time, duration);
 
-        if innermost.is_none() {
+        if work.regions.innermost().is_none() {
             add(&mut self.gpu.unattributed_ns, duration);
         }
-        for key in work.regions.distinct() {
-            let row = &mut self.regions.entry(key).or_default().row;
-            let is_innermost = u64::from(Some(key) == innermost);
-            add(&mut row.gpu_ns, duration);
-            add(&mut row.gpu_self_ns, duration * is_innermost);
-            match work.operation {
-                Operation::Kernel { .. } => {
-                    (row.kernels, row.self_kernels) = (row.kernels + 1, row.self_kernels + is_innermost)
-                }
-                Operation::Copy { bytes, .. } => {
-                    (row.copies, row.copied_bytes) = (row.copies + 1, row.copied_bytes.saturating_add(bytes))
-                }
-                Operation::Memset { .. } => row.memsets += 1,
-            }
-        }
+        self.regions.add_work(work);
+        self.operators.add_work(work);
     }
 
     /// Everything but the verdict.
@@ -176,6 +124,7 @@ impl Summary {
         let duration_ns = outcome.duration_ns;
         let source = sources.values().filter(|source| source.gpu).max_by_key(|source| source.on);
         let name = |id| names.get(id).to_string();
+        let (operators, operator_shapes) = self.operators.into_rows(names);
         Report {
             verdict: String::new(),
             recording: RecordingFacts {
@@ -188,6 +137,10 @@ impl Summary {
                 duration_ns,
                 captures: captures.len(),
             },
+            sources: sources
+                .values()
+                .map(|source| SourceRow { name: source.name.clone(), on: source.on, detail: source.detail.clone() })
+                .collect(),
             gpu: Gpu {
                 recorded: source.is_some_and(|source| source.on) || self.busy.first_start.is_some(),
                 detail: source.map(|source| source.detail.clone()).unwrap_or_default(),
@@ -199,10 +152,10 @@ impl Summary {
             },
             devices: device_rows(&recording.journal, &self.busy_by_device, duration_ns),
             steps: Steps { count: self.step_count, per_step: self.step_times.percentiles() },
-            regions: region_rows(self.regions, self.spans, names),
-            kernels: sorted(self.kernels.into_iter().map(|(id, totals)| kernel_row(id, totals, names)), |row| {
-                (Reverse(row.gpu_ns), row.name.clone())
-            }),
+            regions: self.regions.into_rows(names),
+            operators,
+            operator_shapes,
+            kernels: self.kernels.into_rows(names),
             copies: sorted(self.copies.into_iter().map(copy_row), |row| Reverse(row.transfers.gpu_ns)),
             memsets: self.memsets,
             calls: sorted(self.calls.into_iter().map(|(id, row)| CallRow { name: name(id), ..row }), |row| {
@@ -221,12 +174,6 @@ impl Summary {
     }
 }
 
-fn sorted<T, K: Ord>(rows: impl Iterator<Item = T>, key: impl FnMut(&T) -> K) -> Vec<T> {
-    let mut rows: Vec<T> = rows.collect();
-    rows.sort_by_cached_key(key);
-    rows
-}
-
 fn device_rows(journal: &Journal, busy: &BTreeMap<u32, Busy>, duration_ns: u64) -> Vec<DeviceRow> {
     let ids: BTreeSet<u32> = journal.devices.keys().chain(busy.keys()).copied().collect();
     let row = |id| {
@@ -242,40 +189,6 @@ fn device_rows(journal: &Journal, busy: &BTreeMap<u32, Busy>, duration_ns: u64) 
         }
     };
     ids.into_iter().map(row).collect()
-}
-
-fn region_rows(
-    regions: HashMap<RegionKey, RegionTotals>,
-    spans: HashMap<RegionKey, RegionTotals>,
-    names: &Names,
-) -> Vec<RegionRow> {
-    let row = |java_origin| {
-        move |(key, totals): (RegionKey, RegionTotals)| RegionRow {
-            name: names.get(key.name).into(),
-            origin: if key.origin == Origin::Nvtx { "nvtx" } else { java_origin },
-            host_per_call: totals.host.percentiles(),
-            gpu_per_call: totals.gpu.percentiles(),
-            ..totals.row
-        }
-    };
-    let rows = regions.into_iter().map(row("java")).chain(spans.into_iter().map(row("span")));
-    sorted(rows, |row| (Reverse(row.gpu_ns), Reverse(row.host_ns), row.name.clone(), row.origin))
-}
-
-fn kernel_row(id: NameId, totals: KernelTotals, names: &Names) -> KernelRow {
-    let region = |(key, (count, gpu_ns)): (Option<RegionKey>, _)| KernelRegion {
-        name: key.map(|key| names.get(key.name).into()),
-        count,
-        gpu_ns,
-    };
-    let regions = sorted(totals.by_region.into_iter().map(region), |row| (Reverse(row.gpu_ns), row.name.clone()));
-    KernelRow {
-        name: names.demangled(id).into(),
-        count: regions.iter().map(|region| region.count).sum(),
-        gpu_ns: regions.iter().fold(0, |total, region| region.gpu_ns.saturating_add(total)),
-        per_launch: totals.durations.percentiles(),
-        regions,
-    }
 }
 
 fn copy_row(((direction, source, destination), transfers): ((Direction, Memory, Memory), Transfers)) -> CopyRow {

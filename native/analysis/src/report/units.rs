@@ -28,6 +28,11 @@ pub fn bandwidth(bytes_per_second: f64) -> String {
     scaled(bytes_per_second, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
 }
 
+/// For a column that is headed FLOP/s.
+pub fn flop_rate(flops_per_second: f64) -> String {
+    scaled(flops_per_second, 1000.0, &["", "k", "M", "G", "T", "P"]).trim_end().into()
+}
+
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();

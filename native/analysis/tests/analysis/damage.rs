@@ -93,7 +93,7 @@ fn what_cannot_be_read_gets_the_cause_and_the_fix() {
 }
 
 fn any_record() -> impl Strategy<Value = Vec<u8>> {
-    let kind = prop_oneof![1u8..7, 10u8..16, 20u8..26, Just(30), Just(64), 128u8..132];
+    let kind = prop_oneof![1u8..7, 10u8..17, 20u8..26, Just(30), 40u8..45, Just(64), 128u8..132];
     let huge = [vec![0xff; 9], vec![1]].concat();
     let field = prop_oneof![8 => (0u8..4).prop_map(|small| vec![small]), 1 => Just(huge)];
     (kind, prop::collection::vec(field, 1..18)).prop_map(|(kind, fields)| {

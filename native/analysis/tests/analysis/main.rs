@@ -1,6 +1,9 @@
 mod attribution;
 mod damage;
+mod flops;
 mod gaps;
+mod operators;
 mod script;
 mod text;
+mod torch;
 mod trace;

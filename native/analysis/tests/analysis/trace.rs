@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
 
+use gpuprof_format::inputs::{ElementType, Input};
 use gpuprof_format::journal::{Entry, Header};
 use gpuprof_format::record::Record;
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::script::*;
+use crate::torch::*;
 
 fn extent(event: &Value) -> (u64, u64) {
     let nanoseconds = |key| (event[key].as_f64().unwrap() * 1e3).round() as u64;
@@ -63,6 +65,46 @@ fn lost_data_is_shown_in_the_trace() {
     assert!(warning["args"]["launches_without_kernel"].as_str().unwrap().starts_with("1 launches"));
 }
 
+#[test]
+fn an_operator_has_its_inputs_as_kineto_spells_them() {
+    let indices = Input::Tensor { element: ElementType(4), sizes: Some(vec![5]) };
+    let scalars = [Input::Integer(-2), Input::Float(1.0), Input::Float(0.25), Input::Boolean(true)];
+    let inputs =
+        [&[indices, Input::List(vec![tensor(&[2, 3])]), Input::None, integers(&[1, 2])][..], &scalars].concat();
+    let trace = Script::new().operator(1, 0, "aten::f", &inputs).end(9, 0).trace();
+    assert_eq!(
+        trace.iter().find(|event| event["cat"] == "cpu_op").unwrap()["args"],
+        json!({
+            "External id": 1,
+            "Input Dims": [[5], [[2, 3]], [], [], [], [], [], []],
+            "Input type": ["long int", "TensorList", "", "ScalarList", "Scalar", "Scalar", "Scalar", "Scalar"],
+            "Concrete Inputs": ["", "", "", "[1, 2]", "-2", "1.", "0.25", "True"],
+        })
+    );
+}
+
+#[test]
+fn a_backward_kernel_leads_to_its_launch_its_operator_and_the_forward_operator() {
+    let trace = training_step().trace();
+    let named = |name: &str| &trace.iter().find(|event| event["name"] == name).unwrap()["args"];
+    let launched =
+        |category| &trace.iter().find(|e| e["cat"] == category && e["args"]["correlation"] == 121).unwrap()["args"];
+    let (kernel, id) = (launched("kernel"), &named("aten::mm")["External id"]);
+    assert_eq!([&kernel["External id"], &launched("cuda_driver")["External id"]], [id, id]);
+    assert_eq!(
+        ["region", "operator", "forward operator"].map(|key| &kernel[key]),
+        ["backward", "aten::mm", "aten::addmm"]
+    );
+
+    let sequence = |name| json!([named(name)["Sequence number"], named(name)["Fwd thread id"]]);
+    let wrapper = format!("{WRAPPER}AddmmBackward0");
+    assert_eq!(json!(["aten::addmm", "AddmmBackward0", &wrapper].map(sequence)), json!([[7, 0], [7, 1], [7, 1]]));
+    let arrow: Vec<_> =
+        trace.iter().filter(|e| e["cat"] == "fwdbwd").map(|e| json!([e["ph"], e["tid"], e["ts"]])).collect();
+    assert_eq!(arrow, [json!(["s", 1, 0.02]), json!(["f", 2, 0.11])]);
+    assert!(slices(&trace, "gpu_user_annotation").iter().all(|(name, _)| !name.contains("::")));
+}
+
 proptest! {
     #[test]
     fn slices_nest_on_every_row(actions in prop::collection::vec((0..6, 1u32..3, 0usize..300), 0..80)) {
@@ -72,7 +114,10 @@ proptest! {
             script.on(thread);
             match action {
                 0 | 1 => {
-                    script.begin(time, slot, ["a", "b"][number % 2]);
+                    match number % 3 {
+                        2 => script.operator(time, slot, "aten::f", &[]),
+                        which => script.begin(time, slot, ["a", "b"][which]),
+                    };
                     open.push((thread, slot));
                 }
                 2 | 3 if open.is_empty() => {}
@@ -93,6 +138,7 @@ proptest! {
         for row in rows.values() {
             prop_assert!(!row.iter().any(|a| row.iter().any(|b| a.0 < b.0 && b.0 < a.1 && a.1 < b.1)), "{row:?}");
         }
-        prop_assert_eq!(slices(&trace, "user_annotation").len() + slices(&trace, "kernel").len(), drawn);
+        let found = ["user_annotation", "cpu_op", "kernel"].map(|category| slices(&trace, category).len());
+        prop_assert_eq!(found.iter().sum::<usize>(), drawn);
     }
 }

@@ -1,10 +1,12 @@
 //! The report for a terminal. Names come last in each row, so that their width and script can't upset the columns.
 
+mod operators;
+
 use gpuprof_format::loss::Severity;
 use gpuprof_format::text::printable;
 
 use super::units::{bandwidth, bytes, count, percent, time};
-use super::{CopyRow, KernelRow, Percentiles, RegionRow, Report, Transfers, share};
+use super::{CopyRow, KernelRow, KernelShare, Percentiles, RegionRow, Report, Transfers, share};
 
 /// Template kernels' names run to thousands of characters. The JSON and the trace have them whole.
 const KERNEL_NAME_WIDTH: usize = 90;
@@ -12,39 +14,52 @@ const NOTHING: &str = "-";
 
 type Row = Vec<String>;
 
+struct Tables {
+    text: String,
+    top: usize,
+}
+
+impl Tables {
+    fn add(&mut self, title: &str, columns: &[&str], rows: impl Iterator<Item = Row>) {
+        self.text += &table(title, columns, rows.collect(), self.top);
+    }
+}
+
 impl Report {
     /// Each table shows its `top` rows at most.
     pub fn to_text(&self, top: usize) -> String {
-        let mut text: String = self.verdict.lines().map(|line| printable(line) + "\n").collect();
+        let mut tables = Tables { text: self.verdict.lines().map(|line| printable(line) + "\n").collect(), top };
         let has_gpu = self.gpu.kernels + self.gpu.copies + self.gpu.memsets > 0;
-        let mut add = |title: &str, columns: &[&str], rows: Vec<Row>| text += &table(title, columns, rows, top);
 
         let region_columns: &[&str] = match has_gpu {
             true => &["calls", "host", "p50", "p99", "waiting", "GPU", "GPU self", "p50", "p99", "kernels", "region"],
             false => &["calls", "host", "self", "p50", "p99", "region"],
         };
-        add("Regions", region_columns, self.regions.iter().map(|region| region_row(region, has_gpu)).collect());
-        let kernels = self.kernels.iter().map(|kernel| kernel_row(kernel, self.gpu.gpu_ns));
-        add("Kernels", &["launches", "GPU", "share", "p50", "p99", "kernel  <  region"], kernels.collect());
+        tables.add("Regions", region_columns, self.regions.iter().map(|region| region_row(region, has_gpu)));
+        operators::add_tables(self, &mut tables);
+        let has_operators = !self.operators.is_empty();
+        let kernels = self.kernels.iter().map(|kernel| kernel_row(kernel, self.gpu.gpu_ns, has_operators));
+        let causes = if has_operators { "kernel  <  operator  <  region" } else { "kernel  <  region" };
+        tables.add("Kernels", &["launches", "GPU", "share", "p50", "p99", causes], kernels);
         let memsets = (self.memsets.count > 0).then(|| transfer_row(self.memsets, None, "memset".into()));
         let transfers = self.copies.iter().map(copy_row).chain(memsets);
-        add("Copies and memsets", &["count", "size", "GPU", "bandwidth", "kind"], transfers.collect());
+        tables.add("Copies and memsets", &["count", "size", "GPU", "bandwidth", "kind"], transfers);
         let calls = self
             .calls
             .iter()
             .map(|call| vec![count(call.count), time(call.host_ns), count(call.failed), call.name.clone()]);
-        add("Driver calls", &["calls", "host", "failed", "function"], calls.collect());
+        tables.add("Driver calls", &["calls", "host", "failed", "function"], calls);
         let counters = self.counters.iter().map(|counter| {
             let values = [counter.min, counter.max, counter.last].map(|value| value.to_string());
             [&[count(counter.samples)][..], &values, std::slice::from_ref(&counter.name)].concat()
         });
-        add("Counters", &["samples", "min", "max", "last", "counter"], counters.collect());
-        add(
+        tables.add("Counters", &["samples", "min", "max", "last", "counter"], counters);
+        tables.add(
             "Marks",
             &["count", "mark"],
-            self.marks.iter().map(|mark| vec![count(mark.count), mark.name.clone()]).collect(),
+            self.marks.iter().map(|mark| vec![count(mark.count), mark.name.clone()]),
         );
-        text + &self.closing_lines()
+        tables.text + &self.closing_lines()
     }
 
     fn closing_lines(&self) -> String {
@@ -89,17 +104,27 @@ fn region_row(region: &RegionRow, has_gpu: bool) -> Row {
     vec![calls, host, host_p50, host_p99, waiting, gpu, gpu_self, gpu_p50, gpu_p99, count(region.kernels), name]
 }
 
-fn kernel_row(kernel: &KernelRow, all_gpu_ns: u64) -> Row {
-    let mut name: String = kernel.name.chars().take(KERNEL_NAME_WIDTH).collect();
-    if name.len() < kernel.name.len() {
-        name.push('…');
+fn shortened(text: &str, width: usize) -> String {
+    let start: String = text.chars().take(width).collect();
+    if start.len() < text.len() { start + "…" } else { start }
+}
+
+/// The region or the operator that has most of a kernel's time.
+fn main_cause(shares: &[KernelShare], kernel_ns: u64, none: &str) -> String {
+    let [first, others @ ..] = shares else { return String::new() };
+    let mut cause = format!("  <  {}", first.name.as_deref().unwrap_or(none));
+    if !others.is_empty() {
+        cause += &format!(" ({}) and {} more", percent(share(first.gpu_ns, kernel_ns)), others.len());
     }
-    if let [first, others @ ..] = &kernel.regions[..] {
-        name += &format!("  <  {}", first.name.as_deref().unwrap_or("(no region)"));
-        if !others.is_empty() {
-            name += &format!(" ({}) and {} more", percent(share(first.gpu_ns, kernel.gpu_ns)), others.len());
-        }
+    cause
+}
+
+fn kernel_row(kernel: &KernelRow, all_gpu_ns: u64, has_operators: bool) -> Row {
+    let mut name = shortened(&kernel.name, KERNEL_NAME_WIDTH);
+    if has_operators {
+        name += &main_cause(&kernel.operators, kernel.gpu_ns, "(no operator)");
     }
+    name += &main_cause(&kernel.regions, kernel.gpu_ns, "(no region)");
     let [p50, p99] = median_and_tail(kernel.per_launch);
     vec![count(kernel.count), time(kernel.gpu_ns), percent(share(kernel.gpu_ns, all_gpu_ns)), p50, p99, name]
 }
