@@ -23,6 +23,8 @@ DEVICE := tests/native/device.c tests/native/device.h $(OUT)/kernels.cubin
 .PHONY: all
 all: $(addprefix $(OUT)/,libbridge.so launch-loop libnvtx_user.so libnvtx_listener.so libother_profiler.so libkernel_floor.so)
 
+all: $(OUT)/libitt_listener.so $(OUT)/strange-torch/libtorch_cpu.so
+
 define fake
 all: $(OUT)/fake-$(1)/driver/libcuda.so.1 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1)
 
@@ -48,6 +50,12 @@ $(OUT)/launch-loop: tests/native/launch_loop.c $(DEVICE) | $(FAKE_DRIVER)
 
 $(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
 	$(LIBRARY) $(CUDA) $(JNI) -ldl
+
+$(OUT)/libitt_listener.so: tests/native/itt_listener.c
+	$(LIBRARY)
+
+$(OUT)/strange-torch/libtorch_cpu.so: tests/native/strange_torch.c
+	$(LIBRARY) $(JNI)
 
 $(OUT)/libother_profiler.so $(OUT)/libkernel_floor.so: $(OUT)/lib%.so: tests/native/%.c | $(FAKE_CUPTI)
 	$(LIBRARY) $(CUDA) $(FAKE_CUPTI)
