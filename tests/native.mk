@@ -31,6 +31,10 @@ all: $(OUT)/fake-$(1)/driver/libcuda.so.1 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1
 $(OUT)/fake-$(1)/driver/libcuda.so.1: $(wildcard tests/fake-cuda/*.h tests/fake-cuda/driver/*)
 	$$(LIBRARY) -isystem $(SDK_$(1))/include -ldl
 
+all: $(OUT)/fake-$(1)/driver/libnvidia-ml.so.1
+$(OUT)/fake-$(1)/driver/libnvidia-ml.so.1: $(wildcard tests/fake-cuda/*.h tests/fake-cuda/driver/*.h tests/fake-cuda/nvml/*)
+	$$(LIBRARY) -isystem $(SDK_$(1))/include -ldl
+
 # The worker thread never ends, so the library must not be unloaded.
 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1): $(wildcard tests/fake-cuda/*.h tests/fake-cuda/cupti/*)
 	$$(LIBRARY) -isystem $(SDK_$(1))/include -ldl -Wl,-z,nodelete

@@ -3,6 +3,8 @@
 //   DEVICES            how many devices there are (1)
 //   DRIVER_VERSION     what cuDriverGetVersion answers (that of the headers)
 //   INIT_ERROR         the CUresult with which cuInit fails
+//   NVML_INIT_ERROR    the nvmlReturn_t with which nvmlInit fails
+//   MIG                1 for NVML to know the devices as MIG instances (0)
 //   SUBSCRIBE_ERROR    the CUptiResult with which cuptiSubscribe fails
 //   ENABLE_ERROR       the CUptiResult with which cuptiActivityEnable fails
 //   FIRST_CORRELATION  the first correlation id (1)

@@ -9,6 +9,7 @@ use cupti_sys::{Cupti, Driver, NO_DRIVER, SetupError, abi, locate};
 use gpuprof_analysis::report::format_bytes;
 use gpuprof_format::text::printable;
 
+use crate::devices::{NONE_VISIBLE, explain};
 use crate::{Failure, print};
 
 const DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/nvidia-uvm"];
@@ -66,7 +67,6 @@ fn driver_version(driver: &Driver) -> Finding {
 }
 
 fn devices(driver: &Driver) -> Vec<Finding> {
-    let none_visible = "no GPU is visible; check CUDA_VISIBLE_DEVICES, and start a container with --gpus all";
     match driver.initialize().and_then(|()| driver.devices()) {
         Ok(devices) if !devices.is_empty() => devices
             .iter()
@@ -76,10 +76,8 @@ fn devices(driver: &Driver) -> Vec<Finding> {
                 Works(format!("{}: {}, compute capability {major}.{minor}, {memory}", device.ordinal, device.name))
             })
             .collect(),
-        Err(error) if error.code != abi::DRIVER_ERROR_NO_DEVICE => {
-            vec![Broken(format!("{error}; if nvidia-smi fails too, restart the machine or reinstall the driver"))]
-        }
-        _ => vec![Broken(none_visible.into())],
+        Ok(_) => vec![Broken(NONE_VISIBLE.into())],
+        Err(error) => vec![Broken(explain(&error))],
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `gpuprof` command. Exit codes: 0 done, 1 failed, 2 wrong call.
 
+mod devices;
 mod doctor;
 mod export;
 mod output_file;
@@ -66,6 +67,9 @@ enum Command {
     },
     /// List the agent's options
     Options,
+    /// For the agent: print CUDA's devices as JSON
+    #[command(hide = true)]
+    ListDevices,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -86,6 +90,8 @@ enum Failure {
     IntoRecording(PathBuf),
     #[error("GPU work can't be recorded here until the above is fixed; Java regions can")]
     Unhealthy,
+    #[error("{0}")]
+    NoDevices(String),
 }
 
 /// A reader that has seen enough, as `head` does, is no failure.
@@ -112,6 +118,7 @@ fn main() -> ExitCode {
         Command::Finish { folder, quiet } => report::finish(&folder, quiet),
         Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),
         Command::Options => print(&gpuprof_options::help()),
+        Command::ListDevices => devices::list(),
     };
     result.inspect_err(|failure| say(failure)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

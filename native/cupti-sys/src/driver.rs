@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
+use serde::{Deserialize, Serialize};
 
 use crate::abi;
 use crate::loader::function_table;
@@ -20,6 +21,7 @@ function_table! {
         cuDeviceGetCount(*mut u32);
         cuDeviceGet(*mut i32, u32);
         cuDeviceGetName(*mut u8, i32, i32);
+        cuDeviceGetUuid_v2(*mut [u8; 16], i32);
         cuDeviceGetAttribute(*mut u32, u32, i32);
         cuDeviceTotalMem_v2(*mut usize, i32);
         cuPointerGetAttribute(*mut u32, u32, u64);
@@ -55,6 +57,31 @@ impl DeviceProperties<'_> {
     pub fn compute_capability(&self) -> (u32, u32) {
         (self.attribute(abi::DEVICE_COMPUTE_MAJOR), self.attribute(abi::DEVICE_COMPUTE_MINOR))
     }
+
+    fn summary(&self) -> Result<DeviceSummary, DriverError> {
+        let mut uuid = [0; 16];
+        // SAFETY: the driver writes 16 bytes.
+        self.driver.check("cuDeviceGetUuid", unsafe { (self.driver.0.cuDeviceGetUuid_v2)(&mut uuid, self.handle) })?;
+        let digits = format!("{:032x}", u128::from_be_bytes(uuid));
+        Ok(DeviceSummary {
+            ordinal: self.ordinal,
+            name: self.name.clone(),
+            uuid: [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-"),
+            compute_capability: self.compute_capability(),
+            memory_bytes: self.memory_bytes,
+        })
+    }
+}
+
+/// What one process can tell another about a device.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DeviceSummary {
+    pub ordinal: u32,
+    pub name: String,
+    /// As `nvidia-smi -L` prints it, without its prefix.
+    pub uuid: String,
+    pub compute_capability: (u32, u32),
+    pub memory_bytes: u64,
 }
 
 pub struct Driver(Functions);
@@ -64,6 +91,12 @@ impl Driver {
     pub fn open() -> Result<Self, libloading::Error> {
         // SAFETY: the driver's initialisers are safe to run in any process.
         Functions::load(unsafe { Library::open(Some(SONAME), RTLD_LAZY) }?).map(Self)
+    }
+
+    /// The library only if the process has it already, since ours could take the place of a copy that it ships.
+    pub fn if_loaded() -> Option<Self> {
+        // SAFETY: no initialiser runs.
+        Functions::load(unsafe { Library::open(Some(SONAME), RTLD_LAZY | libc::RTLD_NOLOAD) }.ok()?).map(Self).ok()
     }
 
     fn check(&self, call: &'static str, code: u32) -> Result<(), DriverError> {
@@ -107,6 +140,11 @@ impl Driver {
         // SAFETY: the driver writes one int.
         self.check("cuDeviceGetCount", unsafe { (self.0.cuDeviceGetCount)(&mut count) })?;
         (0..count).map(|ordinal| self.device(ordinal)).collect()
+    }
+
+    /// Fails until somebody has started CUDA.
+    pub fn summaries(&self) -> Result<Vec<DeviceSummary>, DriverError> {
+        self.devices()?.iter().map(DeviceProperties::summary).collect()
     }
 
     fn device(&self, ordinal: u32) -> Result<DeviceProperties<'_>, DriverError> {

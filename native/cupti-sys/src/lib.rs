@@ -11,5 +11,5 @@ mod loader;
 pub mod locate;
 
 pub use cupti::{Activity, Cupti, CuptiError, SetupError};
-pub use driver::{DeviceProperties, Driver, DriverError, NO_DRIVER};
+pub use driver::{DeviceProperties, DeviceSummary, Driver, DriverError, NO_DRIVER};
 pub use loader::{libraries_loaded_so_far, loaded_libraries};

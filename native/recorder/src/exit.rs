@@ -1,17 +1,15 @@
 //! The end of the process: close the recording, and have the bundled command write the trace and the report.
 
 use std::io;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::Once;
-use std::time::{Duration, Instant};
 
 use gpuprof_format::text::shell_word;
 
+use crate::child;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
-
-const CHILD_POLL: Duration = Duration::from_millis(5);
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
@@ -61,20 +59,7 @@ fn export_and_tell(session: &Session) {
 
 /// `None` if the time ran out.
 fn export(session: &Session) -> io::Result<Option<ExitStatus>> {
-    let deadline = Instant::now() + session.options.export_wait;
-    let mut child = Command::new(&session.installation.command)
-        .arg("finish")
-        .args((!session.options.summary).then_some("--quiet"))
-        .arg(&session.folder)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .spawn()?;
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        std::thread::sleep(CHILD_POLL);
-    }
-    child.kill()?;
-    Ok(None)
+    let mut command = child::bundled_command(session);
+    command.arg("finish").args((!session.options.summary).then_some("--quiet")).arg(&session.folder);
+    child::run(command.stdout(Stdio::null()), session.options.export_wait)
 }

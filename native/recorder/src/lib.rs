@@ -6,6 +6,7 @@
 
 mod api;
 mod capture;
+mod child;
 mod clock;
 mod console;
 mod exit;

@@ -6,12 +6,13 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use gpuprof_format::journal::{Entry, Header};
+use gpuprof_format::journal::{Entry, Header, SourceState};
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{NO_NAME, NameId};
 use gpuprof_format::ring::Layout;
 use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE};
 use gpuprof_options::Options;
+use parking_lot::Mutex;
 
 use crate::capture::Capture;
 use crate::clock;
@@ -47,6 +48,8 @@ pub struct Session {
     pub recording: Folder,
     pub ring: Ring,
     journal: Journal,
+    /// The last state of each source in the journal.
+    sources: Mutex<Vec<SourceState>>,
     pub names: Names,
     pub capture: Capture,
     drain: DrainThread,
@@ -84,6 +87,7 @@ impl Session {
             options,
             installation,
             folder: folder.into(),
+            sources: Mutex::default(),
             names: Names::default(),
             capture: Capture::default(),
             drain: DrainThread::default(),
@@ -97,6 +101,17 @@ impl Session {
         if self.journal.append(&entry).is_err() {
             self.count(Loss::JournalFull);
         }
+        if let Entry::Source(state) = entry {
+            let mut sources = self.sources.lock();
+            match sources.iter_mut().find(|known| known.name == state.name) {
+                Some(known) => *known = state,
+                None => sources.push(state),
+            }
+        }
+    }
+
+    pub fn source_states(&self) -> Vec<SourceState> {
+        self.sources.lock().clone()
     }
 
     /// For the entries that may come without end, and that records refer to.

@@ -38,6 +38,9 @@ bool take_device_bytes(uint32_t device, size_t bytes) {
 
 void return_device_bytes(uint32_t device, size_t bytes) { used[device] -= bytes; }
 
+// For the fake NVML.
+size_t fake_used_device_bytes(uint32_t device) { return used[device]; }
+
 static CUresult remember(Kind kind, uint32_t device, void *start, size_t bytes) {
   Allocation *entry = malloc(sizeof *entry);
   CUcontext context = kind == POOLED ? NULL : current_context();

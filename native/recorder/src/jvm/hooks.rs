@@ -8,7 +8,7 @@ use gpuprof_format::record::{MAX_TEXT, NO_NAME, NameId, Origin, Record, ValueKin
 
 use super::events::current_thread_name;
 use super::jni::{Env, Object};
-use crate::api::steps;
+use crate::api::{self, steps};
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
@@ -26,7 +26,7 @@ const SPAN_SLACK_NS: i64 = 1_000_000_000;
 
 /// Defines the class where every loader can see it, and binds its natives.
 pub fn install(env: Env, class_file: Object) -> bool {
-    let natives: [(&CStr, &CStr, *mut c_void); 19] = [
+    let natives: [(&CStr, &CStr, *mut c_void); 20] = [
         (c"intern0", c"(Ljava/lang/String;)I", intern as _),
         (c"begin0", c"(IZ)J", begin as _),
         (c"end0", c"(J)V", end as _),
@@ -44,6 +44,7 @@ pub fn install(env: Env, class_file: Object) -> bool {
         (c"adopt0", c"(J[I)J", adopt as _),
         (c"setRecording0", c"(Z)Z", set_recording as _),
         (c"active0", c"()Z", active as _),
+        (c"ask0", c"(Ljava/lang/String;)[Ljava/lang/String;", ask as _),
         (c"classSkipped0", c"(Ljava/lang/String;Ljava/lang/String;)V", class_skipped as _),
         (c"notice0", c"(Ljava/lang/String;)V", notice as _),
     ];
@@ -178,6 +179,11 @@ extern "system" fn set_recording(_: Env, _: Object, on: u8) -> bool {
 
 extern "system" fn active(_: Env, _: Object) -> bool {
     in_session(hooks_needed).unwrap_or(false)
+}
+
+extern "system" fn ask(env: Env, _: Object, question: Object) -> Object {
+    let rows = in_session(|session| env.new_strings(&api::answer(&env.string(question, MAX_TEXT)?, session)?));
+    Object(rows.flatten().unwrap_or(std::ptr::null_mut()))
 }
 
 extern "system" fn class_skipped(env: Env, _: Object, class: Object, reason: Object) {

@@ -18,7 +18,6 @@ pub trait Source: Sync {
     /// Whatever the program does after this returns is recorded.
     fn start(&self, _session: &'static Session) {}
     /// Writes the work that has been queued so far, within a bounded time, and goes on recording.
-    #[expect(dead_code)]
     fn flush(&self, _session: &'static Session) {}
     /// Writes what is still on its way, within a bounded time.
     fn stop(&self, _session: &'static Session) {}

@@ -186,10 +186,11 @@ impl Source for Cuda {
         let deadline = Instant::now() + session.options.gpu_wait;
         let queued = buffers::lent_so_far();
         // One flush a job, so that a stop never queues behind this wait.
-        while worker::run(STOP_ALLOWANCE, || drop(cupti.flush(false)))
-            && !buffers::all_back(queued)
-            && Instant::now() < deadline
-        {
+        let flush = move || {
+            SOURCE.describe_devices(session);
+            let _ = cupti.flush(false);
+        };
+        while worker::run(STOP_ALLOWANCE, flush) && !buffers::all_back(queued) && Instant::now() < deadline {
             std::thread::sleep(FLUSH_POLL);
         }
     }

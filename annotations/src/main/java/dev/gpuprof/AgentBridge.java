@@ -42,4 +42,9 @@ final class AgentBridge {
   static long adopt(Object handOff) {
     return 0;
   }
+
+  /** Returns the texts of {@link Row}s, or null if the agent does not know the question. */
+  static String[] ask(String question) {
+    return null;
+  }
 }

@@ -1,15 +1,18 @@
 package dev.gpuprof;
 
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 
 /**
- * Regions, marks and counters from code, and control of the recording.
+ * Regions, marks and counters from code, control of the recording, and questions about the GPUs,
+ * their memory and the recording so far.
  *
- * <p>Every method is safe on any thread, throws nothing, and does nothing without the agent. A null
- * name is recorded as {@code "null"}. A recording holds 65,536 distinct names of up to 1,024 bytes,
- * so keep changing values out of names and put them in a {@link #counter}.
+ * <p>Every method is safe on any thread, throws nothing, and without the agent does nothing or
+ * returns an empty value. A null name is recorded as {@code "null"}. A recording holds 65,536
+ * distinct names of up to 1,024 bytes, so keep changing values out of names and put them in a
+ * {@link #counter}.
  */
 public final class GpuProf {
   private GpuProf() {}
@@ -84,6 +87,60 @@ public final class GpuProf {
    */
   public static void stop() {
     AgentBridge.setRecording(false);
+  }
+
+  /**
+   * Lists the GPUs that CUDA shows to this process, with their free and used memory at this moment.
+   *
+   * <p>It never starts CUDA in the JVM. If the program has not started it, the first call has a
+   * child process do so, which can take seconds.
+   *
+   * @return the devices by ordinal, unmodifiable; if it is empty, {@link #state()} then says why
+   */
+  public static List<GpuDevice> devices() {
+    return Answer.to("devices").all("device", GpuDevice::new);
+  }
+
+  /**
+   * Returns the memory that this process has allocated while recording: now, at its peak, and the
+   * latest allocations and frees. It does not wait for the GPU.
+   *
+   * @return the figures at this moment; zeros without the agent, or with its option {@code
+   *     memory=off}
+   */
+  public static MemorySnapshot memory() {
+    return new MemorySnapshot(Answer.to("memory"));
+  }
+
+  /**
+   * Lowers every peak of {@link #memory()} to its current level, to measure the peak of what comes
+   * next. The report's peaks, and PyTorch's own, stay as they are.
+   */
+  public static void resetPeakMemory() {
+    AgentBridge.ask("resetPeakMemory");
+  }
+
+  /**
+   * Says whether the agent is recording, and for each of its sources whether it works or why not.
+   *
+   * @return the state at this moment
+   */
+  public static ProfilerState state() {
+    return new ProfilerState(AgentBridge.present(), Answer.to("state"));
+  }
+
+  /**
+   * Returns the text report of all that has been recorded so far. Recording goes on.
+   *
+   * <p>It waits for queued GPU work as {@link #stop()} does. A child process then reads the whole
+   * recording, for at most the time in the agent option {@code export_wait}, so keep this call out
+   * of the code that you measure.
+   *
+   * @return the report, or one line that starts with {@code gpuprof:} and says why there is none;
+   *     empty without the agent
+   */
+  public static String report() {
+    return Answer.to("report").first("report").text(0);
   }
 
   /**

@@ -1,9 +1,13 @@
 package dev.gpuprof;
 
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -30,6 +34,23 @@ class WithoutAgentTest {
           GpuProf.span(null, 2, 1);
           GpuProf.step();
         });
+  }
+
+  @Test
+  void questionsGetEmptyAnswers() {
+    GpuProf.resetPeakMemory();
+    assertEquals(List.of(), GpuProf.devices());
+    assertEquals("", GpuProf.report());
+
+    MemorySnapshot memory = GpuProf.memory();
+    assertEquals(List.of(), memory.devices());
+    assertEquals(List.of(), memory.recent());
+    assertEquals(0, memory.peakBytes() + memory.device(-1).torchReserved().peakBytes());
+
+    ProfilerState state = GpuProf.state();
+    assertFalse(state.isAgentPresent() || state.isRecording());
+    assertEquals(List.of(), state.sources());
+    assertEquals(Optional.empty(), state.source(null));
   }
 
   @Test

@@ -272,6 +272,14 @@ public final class Hooks {
     }
   }
 
+  public static String[] ask(String question) {
+    try {
+      return ask0(question);
+    } catch (VirtualMachineError e) {
+      return null;
+    }
+  }
+
   private static long enterSite(int site, boolean step) {
     try {
       return open(siteId(site), step);
@@ -378,6 +386,8 @@ public final class Hooks {
   private static native boolean setRecording0(boolean on);
 
   private static native boolean active0();
+
+  private static native String[] ask0(String question);
 
   private static native void classSkipped0(String className, String reason);
 

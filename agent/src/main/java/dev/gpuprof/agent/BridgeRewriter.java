@@ -24,7 +24,8 @@ final class BridgeRewriter extends ClassVisitor {
           "span(Ljava/lang/String;JJ)V",
           "setRecording(Z)V",
           "handOff()Ljava/lang/Object;",
-          "adopt(Ljava/lang/Object;)J");
+          "adopt(Ljava/lang/Object;)J",
+          "ask(Ljava/lang/String;)[Ljava/lang/String;");
 
   private BridgeRewriter(ClassVisitor next) {
     super(Opcodes.ASM9, next);

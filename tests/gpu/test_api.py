@@ -1,0 +1,183 @@
+"""GpuProf's devices(), memory(), state() and report()."""
+
+import re
+import subprocess
+from typing import NamedTuple
+
+import pytest
+
+from harness import FakeCuda
+from harness.programs import Target, fake, launched
+
+MIB = 1 << 20
+GIB = 1 << 30
+UNKNOWN = -1
+
+
+class Device(NamedTuple):
+    ordinal: int
+    name: str
+    uuid: str
+    capability: str
+    total: int
+    free: int
+    used: int
+
+
+def answers(run, label):
+    def parse(text):
+        if re.fullmatch(r"-?\d+", text):
+            return int(text)
+        return {"true": True, "false": False}.get(text, text)
+
+    lines = (line.split("\t") for line in run.stdout.splitlines())
+    return [tuple(map(parse, values)) for first, *values in lines if first == label]
+
+
+def devices(run, label="device"):
+    return [Device(*values) for values in answers(run, label)]
+
+
+def by_name(run, label):
+    return {name: tuple(values) for name, *values in answers(run, label)}
+
+
+def assert_off(run, source, pattern):
+    on, detail = by_name(run, "state")[source]
+    assert not on and re.search(pattern, detail), detail
+
+
+@pytest.fixture(scope="module")
+def listed(module_jvm, each_jdk):
+    return each_jdk.run(module_jvm, "Questions", "devices")
+
+
+@pytest.fixture(scope="module")
+def allocated(module_jvm, target):
+    return target.run(module_jvm, "Questions", "memory")
+
+
+def test_devices_are_the_same_before_and_after_cuda_starts(listed):
+    before, started = ([d[:5] for d in devices(listed, at)] for at in ("before CUDA", "started"))
+    assert before and before == started
+    assert launched(listed) == {(3, "after"): 1}
+
+
+def test_devices_agree_with_the_trace(listed):
+    expected = [
+        (d["id"], d["name"], f"{d['computeMajor']}.{d['computeMinor']}", d["totalGlobalMem"])
+        for d in listed.trace["deviceProperties"]
+    ]
+    found = [(d.ordinal, d.name, d.capability, d.total) for d in devices(listed, "started")]
+    assert found == expected
+
+
+def test_an_allocation_moves_bytes_from_free_to_used(listed):
+    before, after = devices(listed, "started")[0], devices(listed, "allocated")[0]
+    assert after.used - before.used == pytest.approx(GIB, abs=16 * MIB)
+    assert before.free - after.free == pytest.approx(GIB, abs=16 * MIB)
+    assert after.free + after.used == pytest.approx(after.total, rel=0.02)
+
+
+def test_listing_devices_does_not_start_cuda(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Questions", "idle")
+    assert devices(run)[0].free > 0
+    assert_off(run, "cuda", "did not start CUDA")
+    state = by_name(run, "state")
+    assert state["devices"][0] and state["nvml"][0]
+
+
+@pytest.mark.real_gpu
+def test_devices_agree_with_nvidia_smi(listed):
+    query = ["nvidia-smi", "--query-gpu=uuid,name,compute_cap", "--format=csv,noheader"]
+    known = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()
+    for device in devices(listed, "before CUDA"):
+        assert f"GPU-{device.uuid}, {device.name}, {device.capability}" in known
+
+
+@pytest.mark.real_gpu
+def test_hidden_devices_are_not_listed(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Questions", "idle", env={"CUDA_VISIBLE_DEVICES": ""})
+    assert devices(run) == []
+    assert_off(run, "devices", "CUDA_VISIBLE_DEVICES")
+
+
+@pytest.mark.parametrize("mig", [0, 1])
+def test_each_fake_device_gets_its_own_figures_from_nvml(jvm, mig):
+    run = fake(devices=3, mig=mig).run(jvm, "Questions", "idle")
+    found = [(device.ordinal, device.used) for device in devices(run)]
+    assert found == [(0, 100 * MIB), (1, 200 * MIB), (2, 300 * MIB)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "pattern"),
+    [({"devices": 0}, "no GPU is visible; check"), ({"init_error": 803}, "MISMATCH.*reinstall")],
+)
+def test_a_driver_that_does_not_start_gives_no_devices_and_the_reason(jvm, settings, pattern):
+    run = fake(**settings).run(jvm, "Questions", "idle")
+    assert devices(run) == []
+    assert_off(run, "devices", pattern)
+
+
+def test_without_nvml_only_free_and_used_are_unknown(jvm):
+    (jvm.folder / "libcuda.so.1").symlink_to(FakeCuda().driver)
+    missing = Target(None).run(jvm, "Questions", "idle", env={"LD_LIBRARY_PATH": jvm.folder})
+    broken = fake(nvml_init_error=18).run(jvm, "Questions", "idle")
+    for run in (missing, broken):
+        [device] = devices(run)
+        assert (device.total, device.free, device.used) == (16 * GIB, UNKNOWN, UNKNOWN)
+    # Where the machine has a real NVML, that knows nothing of the fake device.
+    assert_off(missing, "nvml", "no NVML.*install|no figures for device 0")
+    assert_off(broken, "nvml", "does not start.*mismatch")
+
+
+def test_the_state_follows_cuda_and_the_recording(jvm, target):
+    run = target.run(jvm, "Questions", "state")
+    states = [by_name(run, label) for label in ("before CUDA", "started", "stopped")]
+    assert [state["recording"][0] for state in states] == [True, True, False]
+    assert [state["cuda"][0] for state in states] == [False, True, True]
+    assert states[1]["cuda"][1] == run.report["gpu"]["detail"]
+
+
+def test_a_report_has_the_work_queued_before_it_and_recording_goes_on(jvm, target):
+    run = target.run(jvm, "Questions", "report")
+    early, late = ("\n".join(line for (line,) in answers(run, at)) for at in ("early", "late"))
+    assert "2 kernels" in early and re.search(r"spin +< +queued", early)
+    assert run.trace["deviceProperties"][0]["name"] in early
+    assert "3 kernels" in late and re.search(r" second$", late, re.MULTILINE)
+    assert launched(run) == {(1, "first"): 1, (2, "second"): 1}
+    assert run.lost == {}
+
+
+def test_memory_levels_are_exact(allocated):
+    assert by_name(allocated, "first") == {
+        "all": (5_000_011, 8_000_028),
+        "device 0": (5_000_011, 8_000_028),
+        "managed": (0, 500_009),
+        "pinned": (600_011, 600_011),
+    }
+
+
+def test_a_reset_lowers_each_peak_to_its_level_and_spares_the_report(allocated):
+    levels = by_name(allocated, "first")
+    assert by_name(allocated, "reset") == {name: (now, now) for name, (now, _) in levels.items()}
+    assert by_name(allocated, "last")["all"] == (5_000_011, 5_000_211)
+    pools = {pool["kind"]: pool for pool in allocated.report["memory"]["pools"]}
+    assert pools["device"]["peak_bytes"] == 8_000_028
+
+
+def test_recent_records_are_the_allocations_and_frees_in_order(allocated):
+    assert answers(allocated, "record") == [
+        ("allocate", "PLAIN", 5_000_011, 0, "weights"),
+        ("allocate", "PLAIN", 3_000_017, 0, "scratch"),
+        ("free", "PLAIN", 3_000_017, 0, "scratch"),
+        ("allocate", "MANAGED", 500_009, UNKNOWN, "-"),
+        ("free", "MANAGED", 500_009, UNKNOWN, "-"),
+        ("allocate", "PINNED", 600_011, UNKNOWN, "-"),
+    ]
+    in_time, addresses = zip(*answers(allocated, "when and where"), strict=True)
+    assert all(in_time) and addresses[0] != addresses[1] == addresses[2]
+
+
+def test_only_the_latest_records_are_kept(allocated):
+    assert answers(allocated, "kept") == [(256, 2 * sum(range(73, 201)))]
