@@ -177,7 +177,7 @@ impl<'a> HostRows<'a> {
                     file.arrow(HAND_OFF, (self.row(thread), time), (row, slice.time.start));
                 }
             }
-            Event::Call { function, correlation, result, operator, slice } => {
+            Event::Call { function, correlation, result, operator, slice, .. } => {
                 let arguments = CallArguments {
                     operator,
                     correlation,
@@ -188,7 +188,7 @@ impl<'a> HostRows<'a> {
                 let time = Interval { duration: slice.time.duration.max(1), ..slice.time };
                 file.slice(self.row(slice.thread), "cuda_driver", names.get(function), time, arguments);
             }
-            Event::RegionSettled { .. } | Event::Shape { .. } | Event::Work(_) => {}
+            Event::RegionSettled { .. } | Event::Shape { .. } | Event::Work(_) | Event::Memory(_) => {}
         }
     }
 }

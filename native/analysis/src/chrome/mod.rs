@@ -4,6 +4,7 @@ mod gpu;
 mod host;
 mod json;
 mod lanes;
+mod memory;
 mod operators;
 
 use std::io::{self, Write};
@@ -18,6 +19,7 @@ use gpu::GpuRows;
 use host::HostRows;
 use json::TraceFile;
 use lanes::RowIds;
+use memory::MemoryRows;
 
 /// Devices take the lowest process ids, which a JVM in a container may have too.
 const DEVICE_PIDS: u32 = 256;
@@ -36,12 +38,14 @@ struct Exporter<'a, W> {
     ids: RowIds,
     host: HostRows<'a>,
     gpu: GpuRows<'a>,
+    memory: MemoryRows<'a>,
 }
 
 impl<W: Write> Sink for Exporter<'_, W> {
     fn event(&mut self, event: Event<'_>) {
         match event {
             Event::Work(work) => self.gpu.draw(work, &mut self.file, &mut self.ids),
+            Event::Memory(event) => self.memory.draw(event, &mut self.file),
             event => self.host.draw(event, &mut self.file, &mut self.ids),
         }
     }
@@ -74,6 +78,7 @@ pub fn export(recording: &Recording, out: impl Write, progress: &mut dyn FnMut(u
         ids: RowIds::default(),
         host: HostRows::new(pid, &journal.names),
         gpu: GpuRows::new(journal, pid),
+        memory: MemoryRows::new(journal, pid),
     };
     let process = exporter.host.row(0);
     exporter.file.label("process", process, &format!("java (pid {real_pid})"), 0);

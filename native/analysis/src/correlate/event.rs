@@ -1,8 +1,9 @@
 //! What the correlator gives to summaries and exporters. Times are on the recording's clock.
 
-use gpuprof_format::record::{Direction, Memory, NameId, Origin, ThreadId, Work};
+use gpuprof_format::record::{CallKind, Direction, Memory, NameId, Origin, ThreadId, Work};
 
 use super::context::Context;
+use super::memory::MemoryEvent;
 use super::operators::{OpenOperator, OperatorScope};
 use super::shapes::ShapeId;
 use crate::torch::Shape;
@@ -156,6 +157,7 @@ pub enum Event<'a> {
         shape: Option<&'a Shape>,
     },
     Operator(EndedOperator<'a>),
+    Memory(MemoryEvent),
     Step {
         number: u64,
         time: Interval,
@@ -181,6 +183,7 @@ pub enum Event<'a> {
     },
     Call {
         function: NameId,
+        kind: CallKind,
         correlation: u32,
         result: u32,
         /// The id of the innermost operator.

@@ -11,6 +11,7 @@ use super::autograd::Autograd;
 use super::context::{Context, RegionCall, Settled};
 use super::event::{Event, Interval, Place, RegionKey, Sink, Slice, Value};
 use super::launches::{Launch, Launches};
+use super::memory::Site;
 use super::operators::{Role, Sequence};
 use super::recent::Recent;
 use super::thread::{DriverCall, Opened, Thread};
@@ -134,6 +135,13 @@ impl<'a> Host<'a> {
             }
             _ => self.note(at, record, capture_start, output),
         }
+    }
+
+    /// Where an allocation on this thread would be, but for its stack.
+    pub fn site(&self, thread: ThreadId) -> Site {
+        let Some(thread) = self.threads.get(&thread) else { return Site::default() };
+        let operator = thread.operators().open.calls().last().map(|call| call.name);
+        Site { region: thread.regions().innermost().map(|key| key.name), operator, ..Site::default() }
     }
 
     fn call_ended(&mut self, call: DriverCall, succeeded: bool, launches: &mut Launches) {

@@ -7,6 +7,7 @@ mod context;
 mod event;
 mod host;
 mod launches;
+mod memory;
 mod operators;
 mod recent;
 mod shapes;
@@ -27,6 +28,8 @@ pub use context::{Context, RegionCall};
 pub use event::*;
 use host::Host;
 use launches::Launches;
+use memory::Ledger;
+pub use memory::{Block, Change, Failure, Level, MemoryEvent, Owner, Pool, PoolKind, Site, allocation_label};
 pub use operators::{OpenOperator, OperatorCall, OperatorKey, OperatorScope, Operators, Role};
 pub use shapes::ShapeId;
 use timeline::Timeline;
@@ -72,6 +75,7 @@ struct Correlator<'a, S> {
     captures: Captures<'a>,
     host: Host<'a>,
     launches: Launches,
+    ledger: Ledger,
     timeline: Timeline,
     settled: Settled,
     disk_full: bool,
@@ -85,6 +89,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
         captures: Captures::new(&recording.journal.captures),
         host: Host::new(&recording.journal.names, settled.clone()),
         launches: Launches::new(),
+        ledger: Ledger::default(),
         timeline: Timeline::default(),
         settled,
         disk_full: false,
@@ -120,7 +125,9 @@ impl<S: Sink> Correlator<'_, S> {
             }
             // A thread that races with a stop can write one record after it.
             if let Some(capture_start) = self.captures.admit(time) {
-                self.host.record(Place { thread, time }, record, capture_start, &mut self.launches, &mut self.output);
+                let at = Place { thread, time };
+                self.ledger.record(at, record, capture_start, || self.host.site(thread), &mut self.output);
+                self.host.record(at, record, capture_start, &mut self.launches, &mut self.output);
             }
         }
         if self.settled.borrow().len() >= 1024 {
@@ -144,9 +151,10 @@ impl<S: Sink> Correlator<'_, S> {
     }
 
     fn finish(self, mut notices: Vec<String>) -> Outcome {
-        let Self { mut output, mut captures, mut host, launches, mut timeline, settled, .. } = self;
+        let Self { mut output, mut captures, mut host, launches, mut ledger, mut timeline, settled, .. } = self;
         timeline.finish(&mut output.losses, |work| emit_work(work, &mut captures, output.sink));
         host.end_capture(captures.current_end(), &mut output);
+        ledger.finish(output.sink);
         launches.finish(&mut output.losses);
         drop(host);
         output.settle(&settled);

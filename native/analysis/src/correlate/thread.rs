@@ -247,7 +247,7 @@ impl Thread {
         if kind.waits() && !self.calls.iter().any(|outer| outer.kind.waits()) {
             self.waited_ns = self.waited_ns.saturating_add(slice.time.duration);
         }
-        output.sink.event(Event::Call { function, correlation, result: result.unwrap_or(0), operator, slice });
+        output.sink.event(Event::Call { function, kind, correlation, result: result.unwrap_or(0), operator, slice });
         Some(call)
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use gpuprof_format::journal::{Device, Entry, Header, MAX_LINE, SourceState};
 use gpuprof_format::loss::{Loss, Losses};
 
-use super::{Error, Names, unreadable};
+use super::{Error, Names, Stacks, unreadable};
 
 /// A stretch of time in which recording was on.
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +25,7 @@ pub struct Finished {
 pub struct Journal {
     pub header: Header,
     pub names: Names,
+    pub stacks: Stacks,
     pub captures: Vec<Capture>,
     pub devices: BTreeMap<u32, Device>,
     pub sources: BTreeMap<String, SourceState>,
@@ -68,7 +69,9 @@ impl Journal {
 
     fn add(&mut self, entry: Entry) {
         match entry {
-            Entry::Header(_) | Entry::Frame(_) | Entry::Stack { .. } => {}
+            Entry::Header(_) => {}
+            Entry::Frame(frame) => drop(self.stacks.frames.insert(frame.id, frame)),
+            Entry::Stack { id, frames } => drop(self.stacks.stacks.insert(id, frames)),
             Entry::Name { id, text } => self.names.insert(id, text),
             Entry::Start { time } => {
                 self.add(Entry::Stop { time });

@@ -5,6 +5,7 @@ mod names;
 mod order;
 mod ring;
 mod segment;
+mod stacks;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use journal::{Capture, Journal};
 pub use names::Names;
 pub use order::Item;
 use ring::RingSnapshot;
+pub use stacks::Stacks;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

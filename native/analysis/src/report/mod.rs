@@ -2,6 +2,7 @@
 
 mod distribution;
 mod kernels;
+mod memory;
 mod operators;
 mod regions;
 mod summary;
@@ -11,12 +12,13 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-use gpuprof_format::loss::Severity;
+use gpuprof_format::loss::{Loss, Severity};
 use serde::Serialize;
 
 use crate::correlate::{LossRow, correlate};
 use crate::read::{Error, Recording, State};
 pub use distribution::Percentiles;
+pub use memory::{Allocated, CallSite, Clock, FailureRow, GrowthRow, Holder, MemoryReport, PoolFigures, PoolRow};
 pub use operators::{OperatorRegion, OperatorRow, OperatorShapeRow};
 pub use units::bytes as format_bytes;
 
@@ -34,6 +36,7 @@ pub struct Report {
     pub kernels: Vec<KernelRow>,
     pub copies: Vec<CopyRow>,
     pub memsets: Transfers,
+    pub memory: MemoryReport,
     pub calls: Vec<CallRow>,
     pub marks: Vec<MarkRow>,
     pub counters: Vec<CounterRow>,
@@ -195,6 +198,10 @@ pub struct CounterRow {
     pub min: i64,
     pub max: i64,
     pub last: i64,
+}
+
+fn has_any(losses: &[LossRow], wanted: &[Loss]) -> bool {
+    losses.iter().any(|row| wanted.iter().any(|loss| loss.key() == row.key))
 }
 
 /// Totals from a damaged recording must not overflow.

@@ -8,6 +8,7 @@ use gpuprof_format::record::{Direction, Memory, NameId};
 
 use super::distribution::Distribution;
 use super::kernels::KernelTotals;
+use super::memory::MemoryTotals;
 use super::operators::OperatorTotals;
 use super::regions::RegionTotals;
 use super::*;
@@ -50,6 +51,7 @@ pub struct Summary {
     kernels: KernelTotals,
     copies: BTreeMap<(Direction, Memory, Memory), Transfers>,
     memsets: Transfers,
+    memory: MemoryTotals,
     calls: HashMap<NameId, CallRow>,
     marks: HashMap<NameId, u64>,
     counters: HashMap<NameId, CounterRow>,
@@ -57,6 +59,7 @@ pub struct Summary {
 
 impl Sink for Summary {
     fn event(&mut self, event: Event<'_>) {
+        self.memory.event(&event);
         match event {
             Event::Region { key, slice, host, .. } => self.regions.add_call(key, slice, host),
             Event::RegionSettled { key, gpu_ns } => self.regions.add_settled(key, gpu_ns),
@@ -83,7 +86,11 @@ impl Sink for Summary {
                 add(&mut row.host_ns, slice.time.duration);
             }
             Event::Work(work) => self.add_work(work),
-            Event::ThreadNamed { .. } | Event::ThreadEnded { .. } | Event::HandOff { .. } | Event::Task { .. } => {}
+            Event::Memory(_)
+            | Event::ThreadNamed { .. }
+            | Event::ThreadEnded { .. }
+            | Event::HandOff { .. }
+            | Event::Task { .. } => {}
         }
     }
 }
@@ -125,6 +132,8 @@ impl Summary {
         let source = sources.values().filter(|source| source.gpu).max_by_key(|source| source.on);
         let name = |id| names.get(id).to_string();
         let (operators, operator_shapes) = self.operators.into_rows(names);
+        let frees_may_be_missing =
+            has_any(&outcome.losses, &[Loss::RingFull, Loss::DamagedBlocks, Loss::RecorderFaults]);
         Report {
             verdict: String::new(),
             recording: RecordingFacts {
@@ -158,6 +167,7 @@ impl Summary {
             kernels: self.kernels.into_rows(names),
             copies: sorted(self.copies.into_iter().map(copy_row), |row| Reverse(row.transfers.gpu_ns)),
             memsets: self.memsets,
+            memory: self.memory.into_report(&recording.journal, frees_may_be_missing),
             calls: sorted(self.calls.into_iter().map(|(id, row)| CallRow { name: name(id), ..row }), |row| {
                 (Reverse(row.host_ns), row.name.clone())
             }),

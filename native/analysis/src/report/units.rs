@@ -28,9 +28,9 @@ pub fn bandwidth(bytes_per_second: f64) -> String {
     scaled(bytes_per_second, 1000.0, &["B/s", "kB/s", "MB/s", "GB/s", "TB/s"])
 }
 
-/// For a column that is headed FLOP/s.
+/// Without the unit, which follows or heads the column.
 pub fn flop_rate(flops_per_second: f64) -> String {
-    scaled(flops_per_second, 1000.0, &["", "k", "M", "G", "T", "P"]).trim_end().into()
+    scaled(flops_per_second, 1000.0, &["", "k", "M", "G", "T", "P"])
 }
 
 pub fn count(number: u64) -> String {

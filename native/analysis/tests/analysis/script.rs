@@ -123,9 +123,13 @@ impl Script {
 
     /// Stops at [`END`] and closes the recording.
     pub fn finish(&mut self) -> TempDir {
-        self.sweep(END);
+        self.finish_at(END)
+    }
+
+    pub fn finish_at(&mut self, time: u64) -> TempDir {
+        self.sweep(time);
         let segment_bytes = Some(self.blocks.concat().len() as u64);
-        self.journal.extend([Entry::Stop { time: END }, Entry::Finished { losses: Default::default(), segment_bytes }]);
+        self.journal.extend([Entry::Stop { time }, Entry::Finished { losses: Default::default(), segment_bytes }]);
         self.save()
     }
 

@@ -1,5 +1,6 @@
 //! The report for a terminal. Names come last in each row, so that their width and script can't upset the columns.
 
+mod memory;
 mod operators;
 
 use gpuprof_format::loss::Severity;
@@ -23,6 +24,10 @@ impl Tables {
     fn add(&mut self, title: &str, columns: &[&str], rows: impl Iterator<Item = Row>) {
         self.text += &table(title, columns, rows.collect(), self.top);
     }
+
+    fn line(&mut self, line: &str) {
+        self.text += &(printable(line) + "\n");
+    }
 }
 
 impl Report {
@@ -44,6 +49,7 @@ impl Report {
         let memsets = (self.memsets.count > 0).then(|| transfer_row(self.memsets, None, "memset".into()));
         let transfers = self.copies.iter().map(copy_row).chain(memsets);
         tables.add("Copies and memsets", &["count", "size", "GPU", "bandwidth", "kind"], transfers);
+        memory::add_tables(&self.memory, &mut tables);
         let calls = self
             .calls
             .iter()

@@ -1,10 +1,17 @@
-//! The report's first lines: how busy the GPU was, and how far the figures can be trusted.
+//! The report's first lines: how busy the GPU was, who holds its memory, and how far the figures can be trusted.
+
+mod memory;
+
+use std::cmp::Reverse;
 
 use gpuprof_format::loss::Loss;
 
-use super::units::{counted, percent, time};
-use super::{Report, share};
+use super::units::{counted, flop_rate, percent, time};
+use super::{OperatorRow, Report, has_any, share, sorted};
 use crate::read::State;
+pub use memory::out_of_memory;
+
+const OPERATORS_NAMED: usize = 3;
 
 pub fn verdict(report: &Report) -> String {
     let (gpu, duration) = (&report.gpu, time(report.recording.duration_ns));
@@ -24,6 +31,8 @@ pub fn verdict(report: &Report) -> String {
         lines.push(busy(report));
         lines.push(attribution(report));
     }
+    lines.extend(memory::lines(report));
+    lines.extend(top_operators(report));
     if let Some(step) = report.steps.per_step {
         let steps = counted(report.steps.count, "step", "steps");
         lines.push(format!(
@@ -50,7 +59,7 @@ fn work_is_missing(report: &Report) -> bool {
     use Loss::*;
     let hiding_work =
         [RingFull, GpuRecordsDropped, GpuRecordsUnfinished, GpuRecordsInvalid, DamagedBlocks, LaunchesWithoutKernel];
-    report.losses.iter().any(|row| hiding_work.iter().any(|loss| loss.key() == row.key))
+    has_any(&report.losses, &hiding_work)
 }
 
 fn busy(report: &Report) -> String {
@@ -75,6 +84,20 @@ fn busy(report: &Report) -> String {
             format!("{line} (any device; {}).", each.join(", "))
         }
     }
+}
+
+/// By their own time: on the GPU if they had any there, and else on the host.
+fn top_operators(report: &Report) -> Option<String> {
+    let on_gpu = report.operators.iter().any(|row| row.gpu_ns > 0);
+    let own = |row: &OperatorRow| if on_gpu { row.gpu_self_ns } else { row.host_self_ns };
+    let rows = sorted(report.operators.iter().filter(|row| own(row) > 0), |row| Reverse(own(row)));
+    let all = rows.iter().map(|row| own(row)).reduce(u64::saturating_add)?;
+    let named = rows.iter().take(OPERATORS_NAMED).map(|row| {
+        let rate = row.flops_per_second.map(|rate| format!(" at {}FLOP/s", flop_rate(rate)));
+        format!("{} {}{}", row.name, percent(share(own(row), all)), rate.unwrap_or_default())
+    });
+    let place = if on_gpu { "GPU" } else { "host" };
+    Some(format!("Operators took {} on the {place}: {}.", time(all), named.collect::<Vec<_>>().join(", ")))
 }
 
 fn attribution(report: &Report) -> String {

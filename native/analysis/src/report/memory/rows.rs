@@ -1,0 +1,144 @@
+//! Memory in the report's JSON.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::growth::Clock;
+use crate::correlate::{Pool, Site};
+use crate::read::Journal;
+
+#[derive(Debug, Serialize)]
+pub struct MemoryReport {
+    pub pools: Vec<PoolRow>,
+    /// The earliest first.
+    pub failures: Vec<FailureRow>,
+    /// Failed allocations at further sites than there was room for.
+    pub failures_unlisted: u64,
+    pub growth: Vec<GrowthRow>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PoolRow {
+    #[serde(flatten)]
+    pub pool: Pool,
+    #[serde(flatten)]
+    pub figures: PoolFigures,
+    pub live_count: u64,
+    /// The largest first.
+    pub at_peak: Vec<Holder>,
+    pub live: Vec<Holder>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct PoolFigures {
+    #[serde(flatten)]
+    pub total: Allocated,
+    pub frees: u64,
+    pub freed_bytes: u64,
+    pub live_bytes: u64,
+    pub peak_bytes: u64,
+    /// Since the agent started, as in the trace.
+    pub peak_at_ns: u64,
+    pub by_kind: Option<BTreeMap<&'static str, Allocated>>,
+    pub reserved_bytes: Option<u64>,
+    pub peak_reserved_bytes: Option<u64>,
+    /// How often the driver refused PyTorch's cache, which then emptied itself to try again.
+    pub cache_retries: u64,
+}
+
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub struct Allocated {
+    pub allocations: u64,
+    pub allocated_bytes: u64,
+}
+
+#[derive(Debug, Default, Clone, Serialize)]
+pub struct CallSite {
+    pub region: Option<String>,
+    pub operator: Option<String>,
+    pub line: Option<String>,
+    pub stack: Vec<String>,
+}
+
+impl CallSite {
+    pub(super) fn of(site: Site, journal: &Journal) -> Self {
+        let [region, operator] = [site.region, site.operator].map(|name| Some(journal.names.get(name?).into()));
+        Self { region, operator, line: journal.stacks.java_line(site.stack), stack: journal.stacks.lines(site.stack) }
+    }
+
+    /// `None` if nothing is known of it.
+    pub fn describe(&self) -> Option<String> {
+        let inside = match (&self.operator, &self.region) {
+            (Some(operator), Some(region)) => Some(format!("{operator} in {region}")),
+            (Some(operator), None) => Some(operator.clone()),
+            (None, region) => region.as_ref().map(|region| format!("region {region}")),
+        };
+        match (&self.line, inside) {
+            (Some(line), Some(inside)) => Some(format!("{line}, {inside}")),
+            (line, inside) => line.clone().or(inside),
+        }
+    }
+}
+
+/// All that one line holds in one region and operator. The stack is the one that holds most of it.
+#[derive(Debug, Serialize)]
+pub struct Holder {
+    pub bytes: u64,
+    pub count: u64,
+    #[serde(flatten)]
+    pub site: CallSite,
+    pub cache: bool,
+    pub before_capture: bool,
+    /// It stands for the sites that there was no room for.
+    pub other_sites: bool,
+    /// For tensors without a stack: the line that went on to grow in the same region and operator.
+    pub likely_line: Option<String>,
+}
+
+impl Holder {
+    pub fn describe(&self) -> String {
+        match (self.site.describe(), &self.likely_line) {
+            _ if self.cache => "PyTorch's cache".into(),
+            _ if self.other_sites => "(other sites)".into(),
+            (site, Some(line)) => {
+                format!("probably {line}{}", site.map(|site| format!(", {site}")).unwrap_or_default())
+            }
+            (Some(site), _) if self.before_capture => format!("{site} (allocated before recording)"),
+            (None, _) if self.before_capture => "(allocated before recording)".into(),
+            (site, _) => site.unwrap_or_else(|| "(no region, operator or stack)".into()),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct FailureRow {
+    #[serde(flatten)]
+    pub pool: Pool,
+    /// Like the other figures, of the first failure at this site.
+    pub bytes: u64,
+    pub at_ns: u64,
+    pub count: u64,
+    #[serde(flatten)]
+    pub site: CallSite,
+    pub live_bytes: u64,
+    pub reserved_bytes: Option<u64>,
+    /// All that the driver had given this process on the device.
+    pub device_bytes: Option<u64>,
+    pub holders: Vec<Holder>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct GrowthRow {
+    #[serde(flatten)]
+    pub pool: Pool,
+    /// What a step is in the next two fields.
+    pub per: Clock,
+    pub bytes_per_step: u64,
+    pub steps: u64,
+    /// At the end of the last step.
+    pub live_bytes: u64,
+    #[serde(flatten)]
+    pub site: CallSite,
+    pub message: String,
+}
