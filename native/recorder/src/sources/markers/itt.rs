@@ -24,8 +24,8 @@ pub fn connect() -> Option<String> {
     let library = std::env::var_os(COLLECTOR_VARIABLE).filter(|library| !library.is_empty())?;
     let domain = Domain::new("gpuprof");
     // `ittapi` panics on a function that the collector lacks, and all are lacking if it failed to load.
-    // SAFETY: the first call above has set the pointer, and nothing changes it after that.
-    unsafe { ittapi_sys::__itt_string_handle_create_ptr__3_0 }?;
+    // SAFETY: the first call above has set the pointers, and nothing changes them after that.
+    unsafe { ittapi_sys::__itt_string_handle_create_ptr__3_0.and(ittapi_sys::__itt_task_begin_ptr__3_0) }?;
     COLLECTOR.get_or_init(|| Collector(domain));
     Some(library.to_string_lossy().into())
 }
