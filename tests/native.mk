@@ -55,8 +55,10 @@ $(OUT)/launch-loop: tests/native/launch_loop.c $(DEVICE) | $(FAKE_DRIVER)
 $(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
 	$(LIBRARY) $(CUDA) $(JNI) -ldl
 
+# Intel's headers come with its crate.
 $(OUT)/libitt_listener.so: tests/native/itt_listener.c
-	$(LIBRARY)
+	itt=$$(cargo metadata --locked --format-version 1 | grep -o '[^"]*/ittapi-sys-[0-9.]*/' | sed -n 1p)c-library && \
+	  $(LIBRARY) -isystem "$$itt/include" -isystem "$$itt/src/ittnotify"
 
 $(OUT)/strange-torch/libtorch_cpu.so: tests/native/strange_torch.c
 	$(LIBRARY) $(JNI)

@@ -15,7 +15,6 @@ class Listener:
         self.env = {
             LIBRARY_VARIABLES[interface]: NATIVE / f"lib{interface}_listener.so",
             f"{interface.upper()}_LOG": self.log,
-            "INTEL_ITTNOTIFY_GROUPS": "structure",
         }
 
     def replay(self) -> tuple[Counter[str], list[tuple[str, str]]]:

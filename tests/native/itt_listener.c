@@ -1,34 +1,37 @@
 // An outside tool: an ITT collector that appends "THREAD VERB NAME" lines to $ITT_LOG.
-// ITT looks each function up by its name, and passes our own handles back to us.
+#define INTEL_NO_MACRO_BODY
+#define INTEL_ITTNOTIFY_API_PRIVATE
 #include <fcntl.h>
-#include <stdint.h>
+#include <ittnotify.h>
+#include <ittnotify_config.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef struct {
-  uint64_t parts[3];
-} Id;
-
 static int log_file;
 
-__attribute__((constructor)) static void open_log(void) {
-  log_file = open(getenv("ITT_LOG"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+static __itt_domain *create_domain(const char *name) {
+  static __itt_domain domain = {.flags = 1};
+  return &domain;
 }
 
-const char *__itt_api_version(void) { return "listener"; }
+// A handle is only ever passed back to us, so it can be the name itself.
+static char *create_handle(const char *name) { return strdup(name); }
 
-// ITT reads a domain's first word to learn whether it is enabled.
-void *__itt_domain_create(const char *name) {
-  static int domain[16] = {1};
-  return domain;
-}
-
-char *__itt_string_handle_create(const char *name) { return strdup(name); }
-
-void __itt_task_begin(void *domain, Id task, Id parent, const char *name) {
+static void begin(__itt_domain *domain, __itt_id task, __itt_id parent, const char *name) {
   dprintf(log_file, "%d push %s\n", gettid(), name);
 }
 
-void __itt_task_end(void *domain) { dprintf(log_file, "%d pop \n", gettid()); }
+static void end(__itt_domain *domain) { dprintf(log_file, "%d pop \n", gettid()); }
+
+void __itt_api_init(__itt_global *global, __itt_group_id groups) {
+  log_file = open(getenv("ITT_LOG"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  for (__itt_api_info *api = global->api_list_ptr; api->name; api++) {
+    *api->func_ptr = api->null_func;
+    if (!strcmp(api->name, "__itt_domain_create")) *api->func_ptr = create_domain;
+    if (!strcmp(api->name, "__itt_string_handle_create")) *api->func_ptr = create_handle;
+    if (!strcmp(api->name, "__itt_task_begin")) *api->func_ptr = begin;
+    if (!strcmp(api->name, "__itt_task_end")) *api->func_ptr = end;
+  }
+}
