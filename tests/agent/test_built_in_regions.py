@@ -3,7 +3,6 @@
 import pytest
 
 from agent.support import assert_clean, calls, encloses, library, only, program, regions
-from harness import ROOT
 
 PARTS = ["Translator.processInput", "Predictor.forward", "Translator.processOutput"]
 ONE_PREDICTION = ["Predictor.predict", *PARTS]
@@ -14,25 +13,6 @@ def run_onnx(jvm, options="", **launch):
     jars = [library("onnxruntime")]
     classes = program("Onnx.java", classpath=jars)
     return jvm.run("Onnx", classpath=[classes, *jars], options=f"gpu=off,{options}", **launch)
-
-
-@pytest.fixture(scope="module")
-def djl(module_jvm):
-    """Runs a program of programs/djl. The runs share a home, so DJL unpacks libtorch once."""
-    jars = sorted((ROOT / "build/torch-programs/djl/lib").glob("*.jar"))
-    assert jars, "DJL's jars are missing: run `make test-build`"
-
-    def run(*args, options=""):
-        return module_jvm.run(
-            *args,
-            classpath=[program("djl", classpath=jars), *jars],
-            options=f"gpu=off,{options}",
-            jvm_args=["-Dai.djl.offline=true"],
-            env={"OPT_OUT_TRACKING": "true"},
-            timeout=180,
-        )
-
-    return run
 
 
 @pytest.fixture(scope="module")

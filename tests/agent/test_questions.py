@@ -51,6 +51,18 @@ def test_a_report_of_a_moved_recording_says_so(jvm):
     assert "was moved or deleted" in report_of(run)
 
 
+@pytest.mark.slow
+def test_memory_follows_the_tensors_of_a_real_libtorch(djl):
+    level, *records, torch = djl("Tensors").stdout.splitlines()
+    assert level == "4.00 MiB (peak 5.00 MiB)"
+    assert [re.sub(r" at 0x\w+", "", record) for record in records] == [
+        "allocated 4.00 MiB (host tensor)",
+        "allocated 1.00 MiB (host tensor) in scratch",
+        "freed 1.00 MiB (host tensor) in scratch",
+    ]
+    assert torch.startswith("torch is on: torch 2.7.1")
+
+
 def test_an_agent_that_does_not_know_the_questions_gives_empty_answers(jvm):
     # To this agent, a bridge whose method has another name is what today's is to an older one.
     newer = jvm.folder / "newer.jar"

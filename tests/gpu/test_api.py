@@ -149,6 +149,13 @@ def test_a_report_has_the_work_queued_before_it_and_recording_goes_on(jvm, targe
     assert run.lost == {}
 
 
+def test_threads_may_ask_at_once_while_recording_stops_and_starts(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Questions", "crowd")
+    assert answers(run, "sound") == [(True,)] * 12
+    assert answers(run, "launches") == [(run.report["gpu"]["kernels"], 0)]
+    assert run.lost == {} and run.agent_lines == []
+
+
 def test_memory_levels_are_exact(allocated):
     assert by_name(allocated, "first") == {
         "all": (5_000_011, 8_000_028),

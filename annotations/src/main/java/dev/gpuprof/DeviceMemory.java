@@ -8,7 +8,6 @@ import java.util.List;
  * tensors are in PyTorch's cache, which comes from the driver.
  */
 public final class DeviceMemory {
-
   private final int ordinal;
   private final MemoryLevel driver;
   private final MemoryLevel torchAllocated;

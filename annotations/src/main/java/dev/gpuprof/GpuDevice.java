@@ -6,7 +6,6 @@ import java.util.OptionalLong;
 
 /** One GPU, as it was when {@link GpuProf#devices()} was called. */
 public final class GpuDevice {
-
   private final int ordinal;
   private final String name;
   private final String uuid;

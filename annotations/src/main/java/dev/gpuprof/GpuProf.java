@@ -102,8 +102,8 @@ public final class GpuProf {
   }
 
   /**
-   * Returns the memory that this process has allocated while recording: now, at its peak, and the
-   * latest allocations and frees. It does not wait for the GPU.
+   * Returns the memory that this process has allocated: now, at its peak, and the latest
+   * allocations and frees. It does not wait for the GPU.
    *
    * @return the figures at this moment; zeros without the agent, or with its option {@code
    *     memory=off}

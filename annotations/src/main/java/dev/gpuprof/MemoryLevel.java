@@ -5,7 +5,6 @@ import java.util.List;
 
 /** How much of one kind of memory is allocated, and the most that has been. */
 public final class MemoryLevel {
-
   private final long currentBytes;
   private final long peakBytes;
 

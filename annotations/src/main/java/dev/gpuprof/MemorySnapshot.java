@@ -6,7 +6,6 @@ import java.util.StringJoiner;
 
 /** This process's memory, as it was when {@link GpuProf#memory()} was called. */
 public final class MemorySnapshot {
-
   private final MemoryLevel allDevices;
   private final List<DeviceMemory> devices;
   private final MemoryLevel managed;
@@ -59,7 +58,7 @@ public final class MemorySnapshot {
   }
 
   /**
-   * Returns the figures of each GPU on which the process has allocated.
+   * Returns the figures of each GPU that has held memory since the peaks were last reset.
    *
    * @return an unmodifiable list, in the order of the ordinals
    */
@@ -86,7 +85,7 @@ public final class MemorySnapshot {
   }
 
   /**
-   * Returns what PyTorch's CPU tensors take.
+   * Returns what PyTorch's CPU tensors take: those that were made since recording last started.
    *
    * @return their level
    */

@@ -5,7 +5,6 @@ import java.util.List;
 
 /** Whether one of the agent's sources of events or figures works. */
 public final class SourceState {
-
   private final String name;
   private final boolean on;
   private final String detail;

@@ -9,6 +9,7 @@ import dev.gpuprof.MemoryLevel;
 import dev.gpuprof.MemorySnapshot;
 import dev.gpuprof.SourceState;
 import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Asks the API. The argument names the scenario. Each answer is a line of a label and its values,
@@ -82,6 +83,38 @@ final class Questions {
     stream.launchIn("second", 2);
     stream.synchronize();
     GpuProf.report().lines().forEach(line -> print("late", line));
+  }
+
+  /** Four threads ask everything, while this one launches, allocates, stops and starts. */
+  static void crowd() {
+    Stream stream = Stream.onDevice(0);
+    CompletableFuture<?>[] askers = new CompletableFuture<?>[4];
+    for (int i = 0; i < askers.length; i++) {
+      askers[i] = CompletableFuture.runAsync(Questions::askAll, task -> new Thread(task).start());
+    }
+    CompletableFuture<Void> all = CompletableFuture.allOf(askers);
+    int launches = 0;
+    while (!all.isDone()) {
+      stream.launchIn("busy", 1);
+      Driver.free(stream.device, Driver.allocateDevice(stream.device, 1000));
+      launches++;
+      GpuProf.stop();
+      GpuProf.start();
+    }
+    all.join();
+    print("launches", launches, GpuProf.memory().currentBytes());
+  }
+
+  private static void askAll() {
+    for (int i = 0; i < 3; i++) {
+      GpuProf.resetPeakMemory();
+      boolean sound =
+          !GpuProf.devices().isEmpty()
+              && GpuProf.memory().peakBytes() <= 1000
+              && GpuProf.state().source("cuda").orElseThrow().isOn()
+              && GpuProf.report().contains("Recorded by gpuprof");
+      print("sound", sound);
+    }
   }
 
   private static void printDevices(String label) {
