@@ -1,6 +1,5 @@
 """Reads a trace of PyTorch's own profiler, and ours, into a form in which they can be compared."""
 
-import ctypes
 import functools
 import re
 from collections import Counter
@@ -67,16 +66,14 @@ def backward_links(events: list[Json]) -> Counter[tuple[str | None, ...]]:
 
 @functools.cache
 def function_of(name: str) -> str:
-    """A kernel's name without the types, which each demangler spells in its own way."""
-    rest, removed = demangle(name), 1
+    """A kernel's own name, without the scopes and types that demanglers spell differently."""
+    if mangled := re.match(r"_ZN?(.*)", name):
+        # Kineto leaves long names mangled. Each part of the qualified name follows its length.
+        rest = mangled[1]
+        while part := re.match(r"L?(\d+)(.*)", rest):
+            name, rest = part[2][: int(part[1])], part[2][int(part[1]) :]
+        return name
+    removed = 1
     while removed:
-        rest, removed = re.subn(r"<[^<>()]*>|\([^()]*\)", "", rest)
-    return rest.split()[-1] if rest.strip() else name
-
-
-def demangle(name: str) -> str:
-    """As Kineto does it, with the C++ library. Either side leaves some names mangled."""
-    function = ctypes.CDLL("libstdc++.so.6")["__cxa_demangle"]
-    function.restype = ctypes.c_char_p
-    text: bytes | None = function(name.encode(), None, None, None) if name[:2] == "_Z" else None
-    return text.decode() if text else name
+        name, removed = re.subn(r"<[^<>()]*>|\([^()]*\)", "", name)
+    return re.split("[ :]", name.strip())[-1]
