@@ -71,7 +71,7 @@ def on_libtorch(libtorch, keep_folder):
 
     def run(jvm, *args, **kwargs):
         done = REAL["jdk17"].run(
-            jvm, *args, jvm_args=libtorch.jvm_args, expect=None, timeout=120, **kwargs
+            jvm, *args, jvm_args=libtorch.jvm_args, expect=None, timeout=90, **kwargs
         )
         kept = keep_folder / "-".join(re.findall(r"\w+", f"{args} {list(kwargs.values())}"))
         shutil.rmtree(kept, ignore_errors=True)

@@ -108,7 +108,10 @@ def test_the_report_has_the_same_kernels_for_each_operator(run, theirs):
 
 
 def test_the_operators_are_the_same_by_name_and_count(run, reference):
-    assert_same(kineto.operator_calls(run.events), kineto.operator_calls(reference))
+    expected = kineto.operator_calls(reference)
+    # Called from C++, the model's outermost method is an operator too.
+    expected["forward"] += run.region("inference")["calls"] + run.region("forward")["calls"]
+    assert_same(kineto.operator_calls(run.events), expected)
 
 
 def test_total_kernel_time_is_within_three_percent(run, ours, theirs):

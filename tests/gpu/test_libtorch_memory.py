@@ -2,6 +2,7 @@
 
 import functools
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,12 +23,15 @@ RUNS = {
 
 @pytest.fixture(scope="module")
 def runs(module_jvm, on_libtorch):
-    @functools.cache
-    def run(name):
-        scenario, settings = RUNS[name]
-        return on_libtorch(module_jvm, "Tensors", scenario, **settings)
+    """Runs each once. A future also keeps a failure, so that a hang is waited for only once."""
 
-    return run
+    @functools.cache
+    def start(name):
+        scenario, settings = RUNS[name]
+        return executor.submit(on_libtorch, module_jvm, "Tensors", scenario, **settings)
+
+    with ThreadPoolExecutor(1) as executor:
+        yield lambda name: start(name).result()
 
 
 def figures(run, side):
@@ -53,6 +57,21 @@ def test_the_report_has_pytorchs_own_figures(runs, name):
     assert {field: tensors[field] for field in expected} == expected
     assert tensors["allocated_bytes"] - tensors["freed_bytes"] == allocated > 0
     assert (run.code, run.agent_lines, run.lost) == (0, [], {})
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_api_has_pytorchs_own_figures_at_every_checkpoint(runs, name):
+    own, ours = figures(runs(name), "torch"), figures(runs(name), "gpuprof")
+    assert {at: (ours[at], own[at]) for at in own if ours[at] != own[at]} == {}
+    assert min(own["end"]) > 0
+
+
+@pytest.mark.parametrize("name", ["train", "expandable"])
+def test_emptying_the_cache_lowers_reserved_and_the_drivers_figure_alike(runs, name):
+    own, driver = figures(runs(name), "torch"), figures(runs(name), "driver")
+    freed = own["backward"][2] - own["emptied"][2]
+    print(f"emptyCache freed {freed} bytes")
+    assert driver["backward"] - driver["emptied"] == freed > 0
 
 
 @pytest.mark.parametrize("name", ["train", "expandable", "leak", "exhaust"])

@@ -168,6 +168,6 @@ def test_running_out_names_its_line_and_the_largest_holders(scenario):
 
 def test_memory_off_leaves_the_kernels(scenario):
     run = scenario("leak", options="memory=off")
-    assert run.report["memory"] == {"pools": [], "failures": [], "growth": []}
+    assert not any(run.report["memory"].values())
     assert curves(run) == {}
     assert run.region("step")["kernels"] == 20

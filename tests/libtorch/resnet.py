@@ -38,7 +38,8 @@ class Model:
             with record_function("forward"):
                 loss = torch.nn.functional.cross_entropy(self.module(self.images), self.labels)
             with record_function("backward"):
-                loss.backward()
+                # The gradient that C++ starts from; Python's own takes other operators to make.
+                loss.backward(torch.ones_like(loss, memory_format=torch.contiguous_format))
         with record_function("optimizer"), torch.no_grad():
             torch._foreach_mul_(self.velocities, MOMENTUM)
             torch._foreach_add_(self.velocities, [p.grad for p in self.parameters])

@@ -3,7 +3,10 @@ package programs;
 import static programs.Regions.in;
 import static programs.Sites.at;
 
+import dev.gpuprof.DeviceMemory;
+import dev.gpuprof.GpuProf;
 import dev.gpuprof.GpuRegion;
+import dev.gpuprof.MemoryLevel;
 import java.util.Arrays;
 
 /** Uses PyTorch's cache, and prints its own figures on the way. The argument names the scenario. */
@@ -19,9 +22,9 @@ final class Tensors {
   }
 
   static void train() throws InterruptedException {
-    Classifier trainer = new Classifier(8, true);
+    Classifier trainer = new Classifier(4, true);
     checkpoint("loaded");
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 10; i++) {
       trainer.step();
     }
     checkpoint("trained");
@@ -32,6 +35,7 @@ final class Tensors {
     Torch.emptyCache();
     checkpoint("emptied");
     Torch.resetPeaks();
+    GpuProf.resetPeakMemory();
     checkpoint("reset");
     in("small", () -> Torch.free(Torch.ones(100 * MIB + 1)));
   }
@@ -72,5 +76,15 @@ final class Tensors {
     // PyTorch's backward thread may drop its last tensors after backward() has returned.
     Thread.sleep(100);
     System.out.printf("torch\t%s\t%s%n", name, Arrays.toString(Torch.cacheFigures()));
+
+    DeviceMemory device = GpuProf.memory().device(0);
+    System.out.printf(
+        "gpuprof\t%s\t[%s, %s]%n",
+        name, both(device.torchAllocated()), both(device.torchReserved()));
+    System.out.printf("driver\t%s\t%d%n", name, device.driver().currentBytes());
+  }
+
+  private static String both(MemoryLevel level) {
+    return level.currentBytes() + ", " + level.peakBytes();
   }
 }
