@@ -22,11 +22,15 @@ thread_local! {
 /// Returns the collector's library, if one has loaded.
 pub fn connect() -> Option<String> {
     let library = std::env::var_os(COLLECTOR_VARIABLE).filter(|library| !library.is_empty())?;
-    let domain = Domain::new("gpuprof");
-    // `ittapi` panics on a function that the collector lacks, and all are lacking if it failed to load.
-    // SAFETY: the first call above has set the pointers, and nothing changes them after that.
-    unsafe { ittapi_sys::__itt_string_handle_create_ptr__3_0.and(ittapi_sys::__itt_task_begin_ptr__3_0) }?;
-    COLLECTOR.get_or_init(|| Collector(domain));
+    // SAFETY: this runs in premain. The first call loads the collector and sets the pointers for good.
+    unsafe {
+        ittapi_sys::__itt_api_version_ptr__3_0?();
+        // `ittapi` panics on a function that is lacking, and all are if the collector failed to load.
+        ittapi_sys::__itt_domain_create_ptr__3_0
+            .and(ittapi_sys::__itt_string_handle_create_ptr__3_0)
+            .and(ittapi_sys::__itt_task_begin_ptr__3_0)?;
+    }
+    COLLECTOR.get_or_init(|| Collector(Domain::new("gpuprof")));
     Some(library.to_string_lossy().into())
 }
 
