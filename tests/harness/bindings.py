@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.jvm import Jvm, Run
 from harness.paths import ROOT, TOOLS
+from harness.recording import Json, Recording
 
 # Each binding unpacks some 400 MB on its first use, so all children share one place for that.
 NATIVES = TOOLS / "torch-natives"
@@ -47,11 +48,42 @@ class Binding:
 
     def line(self, method: str, comment: str) -> str:
         """How a report names the line of the program that ends in this comment."""
-        source = ROOT / f"tests/torch/src/{self.name}/java/programs/{self.program}.java"
-        lines = enumerate(source.read_text(encoding="utf-8").splitlines(), start=1)
+        file = ROOT / f"tests/torch/src/{self.name}/java/programs/{self.program}.java"
+        lines = enumerate(file.read_text(encoding="utf-8").splitlines(), start=1)
         [number] = [number for number, text in lines if text.endswith(f"// {comment}")]
-        return f"programs.{self.program}.{method}({source.name}:{number})"
+        return f"programs.{self.program}.{method}({file.name}:{number})"
 
 
 JAVACPP = Binding("javacpp", "OnJavaCpp", "2.10.0")
 DJL = Binding("djl", "OnDjl", "2.7.1")
+
+
+def operators(recording: Recording) -> dict[str, Json]:
+    return {row["name"]: row for row in recording.report["operators"]}
+
+
+def calls_by_region(row: Json) -> dict[str | None, int]:
+    """Of a row of the report's `operators` or `operator_shapes`."""
+    return {region["name"]: region["calls"] for region in row["regions"]}
+
+
+def calls_by_shape(recording: Recording, operator: str) -> dict[str, dict[str | None, int]]:
+    rows = (row for row in recording.report["operator_shapes"] if row["name"] == operator)
+    return {row["inputs"]: calls_by_region(row) for row in rows}
+
+
+def square_product(size: int) -> str:
+    """The inputs of `aten::mm`, as the report writes them."""
+    return f"float32[{size}, {size}], float32[{size}, {size}]"
+
+
+def host_tensors(recording: Recording) -> Json:
+    pools: list[Json] = recording.report["memory"]["pools"]
+    [pool] = [pool for pool in pools if pool["kind"] == "host_tensors"]
+    return pool
+
+
+def source(recording: Recording, name: str) -> Json:
+    sources: list[Json] = recording.report["sources"]
+    [found] = [row for row in sources if row["name"] == name]
+    return found

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from harness import ROOT
-from harness.bindings import run_with_torch
+from harness.bindings import calls_by_region, operators, run_with_torch
 from harness.paths import TOOLS
 
 MODEL = TOOLS / "models/all-MiniLM-L6-v2"
@@ -44,6 +44,25 @@ class TestTraining:
             assert run.region(phase)["calls"] == 150
         assert run.lost == {}
 
+    def test_each_phase_has_its_operators(self, run):
+        found = operators(run)
+        assert calls_by_region(found["aten::conv2d"]) == {"forward": 300, "evaluate": 2}
+        assert calls_by_region(found["ConvolutionBackward0"]) == {"backward": 300}
+        assert calls_by_region(found["aten::addcdiv_"]) == {"update": 8 * 150}
+
+    def test_real_training_gets_no_leak_warning(self, run):
+        assert run.report["memory"]["growth"] == []
+
+    def test_the_leak_that_the_demo_plants_is_blamed_on_its_line(self, jvm):
+        run = run_example(jvm, "javacpp-training", "--leak")
+        [growth] = run.report["memory"]["growth"]
+        number = int(
+            re.fullmatch(r"digits.Trainer.trainStep\(Trainer.java:(\d+)\)", growth["line"])[1]
+        )
+        trainer = ROOT / "examples/javacpp-training/src/main/java/digits/Trainer.java"
+        assert "history.add(" in trainer.read_text().splitlines()[number - 1]
+        assert growth["bytes_per_step"] == pytest.approx(64 * 28 * 28 * 4, rel=0.02)
+
 
 @pytest.mark.slow
 class TestInference:
@@ -63,6 +82,10 @@ class TestInference:
         for name in ("Predictor.predict", "Predictor.forward", "Translator.processOutput"):
             assert run.region(name)["calls"] == 1 + len(ANSWERS)
         assert run.lost == {}
+
+    def test_each_of_the_six_layers_is_in_the_forward_pass(self, run):
+        calls = calls_by_region(operators(run)["aten::gelu"])
+        assert calls == {"Predictor.forward": 6 * (1 + len(ANSWERS))}
 
 
 class TestFetchingTheModel:

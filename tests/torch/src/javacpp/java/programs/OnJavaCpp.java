@@ -11,7 +11,8 @@ import org.bytedeco.pytorch.global.torch;
 
 /** The tests find lines of this file by their comments. */
 public final class OnJavaCpp extends Scenes {
-  private final List<Tensor> kept = new ArrayList<>();
+  // Static, or a garbage collection after main has returned would free the leak.
+  private static final List<Tensor> KEPT = new ArrayList<>();
 
   public static void main(String[] args) throws Exception {
     new OnJavaCpp().playAll(args);
@@ -53,7 +54,7 @@ public final class OnJavaCpp extends Scenes {
   @GpuRegion("leaking step")
   void leakingStep() {
     try (Tensor scratch = torch.ones(FLOATS)) { // innocent
-      kept.add(torch.ones(FLOATS)); // leak
+      KEPT.add(torch.ones(FLOATS)); // leak
     }
   }
 

@@ -30,6 +30,9 @@ abstract class Scenes {
       case "pause":
         Thread.sleep(3000);
         break;
+      case "start":
+        GpuProf.start();
+        break;
       case "first":
         first();
         break;
