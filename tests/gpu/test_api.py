@@ -2,49 +2,14 @@
 
 import re
 import subprocess
-from typing import NamedTuple
 
 import pytest
 
-from harness import FakeCuda
-from harness.programs import Target, fake, launched
+from harness.answers import UNKNOWN, answers, assert_off, by_name, devices
+from harness.programs import launched
 
 MIB = 1 << 20
 GIB = 1 << 30
-UNKNOWN = -1
-
-
-class Device(NamedTuple):
-    ordinal: int
-    name: str
-    uuid: str
-    capability: str
-    total: int
-    free: int
-    used: int
-
-
-def answers(run, label):
-    def parse(text):
-        if re.fullmatch(r"-?\d+", text):
-            return int(text)
-        return {"true": True, "false": False}.get(text, text)
-
-    lines = (line.split("\t") for line in run.stdout.splitlines())
-    return [tuple(map(parse, values)) for first, *values in lines if first == label]
-
-
-def devices(run, label="device"):
-    return [Device(*values) for values in answers(run, label)]
-
-
-def by_name(run, label):
-    return {name: tuple(values) for name, *values in answers(run, label)}
-
-
-def assert_off(run, source, pattern):
-    on, detail = by_name(run, "state")[source]
-    assert not on and re.search(pattern, detail), detail
 
 
 @pytest.fixture(scope="module")
@@ -100,35 +65,6 @@ def test_hidden_devices_are_not_listed(jvm, targets):
     run = targets["jdk17"].run(jvm, "Questions", "idle", env={"CUDA_VISIBLE_DEVICES": ""})
     assert devices(run) == []
     assert_off(run, "devices", "CUDA_VISIBLE_DEVICES")
-
-
-@pytest.mark.parametrize("mig", [0, 1])
-def test_each_fake_device_gets_its_own_figures_from_nvml(jvm, mig):
-    run = fake(devices=3, mig=mig).run(jvm, "Questions", "idle")
-    found = [(device.ordinal, device.used) for device in devices(run)]
-    assert found == [(0, 100 * MIB), (1, 200 * MIB), (2, 300 * MIB)]
-
-
-@pytest.mark.parametrize(
-    ("settings", "pattern"),
-    [({"devices": 0}, "no GPU is visible; check"), ({"init_error": 803}, "MISMATCH.*reinstall")],
-)
-def test_a_driver_that_does_not_start_gives_no_devices_and_the_reason(jvm, settings, pattern):
-    run = fake(**settings).run(jvm, "Questions", "idle")
-    assert devices(run) == []
-    assert_off(run, "devices", pattern)
-
-
-def test_without_nvml_only_free_and_used_are_unknown(jvm):
-    (jvm.folder / "libcuda.so.1").symlink_to(FakeCuda().driver)
-    missing = Target(None).run(jvm, "Questions", "idle", env={"LD_LIBRARY_PATH": jvm.folder})
-    broken = fake(nvml_init_error=18).run(jvm, "Questions", "idle")
-    for run in (missing, broken):
-        [device] = devices(run)
-        assert (device.total, device.free, device.used) == (16 * GIB, UNKNOWN, UNKNOWN)
-    # Where the machine has a real NVML, that knows nothing of the fake device.
-    assert_off(missing, "nvml", "no NVML.*install|no figures for device 0")
-    assert_off(broken, "nvml", "does not start.*mismatch")
 
 
 def test_the_state_follows_cuda_and_the_recording(jvm, target):
