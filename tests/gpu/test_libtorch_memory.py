@@ -109,7 +109,6 @@ def test_tensors_of_the_backward_thread_have_the_callers_region(runs):
 def test_a_leaked_tensor_is_blamed_on_its_line_and_not_on_the_one_that_grew_the_cache(runs):
     run = runs("leak")
     line = sites(run)["leak"]
-    assert figures(run, "torch")["end"][2] == 1024 * MIB, "the cache was to grow only once"
     assert holders(run.report["memory"]["growth"], "kind", "region", "line", "bytes_per_step") == [
         ("tensors", "step", line, LEAKED)
     ]
@@ -117,17 +116,18 @@ def test_a_leaked_tensor_is_blamed_on_its_line_and_not_on_the_one_that_grew_the_
     print("Live:", holders(live, "count", "line"))
     assert {row["line"] for row in live} - {None} == {line}
     assert sum(row["bytes"] for row in live) == STEPS * LEAKED
+    assert figures(run, "torch")["end"][2] == 1024 * MIB, "the cache was to grow only once"
 
 
 @pytest.mark.parametrize("name", ["exhaust", "exhaust with stacks"])
 def test_running_out_names_its_line_also_inside_backward(runs, name):
     run = runs(name)
     line, messages = sites(run), printed(run, "failed")
-    assert ["out of memory" in message for message in messages.values()] == [True, True], messages
     assert holders(run.report["memory"]["failures"], "kind", "bytes", "region", "line") == [
         ("tensors", 1 << 40, "greedy", line["greedy"]),
         ("tensors", 2 << 40, "backward", line["backward"]),
     ]
+    assert ["out of memory" in message for message in messages.values()] == [True, True], messages
 
 
 def test_running_out_names_the_largest_holders(runs):
