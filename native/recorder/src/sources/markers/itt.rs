@@ -8,6 +8,11 @@ use ittapi::{Domain, Task};
 /// VTune names its collector here.
 const COLLECTOR_VARIABLE: &str = "INTEL_LIBITTNOTIFY64";
 
+unsafe extern "C" {
+    /// In the C library that `ittapi-sys` links, but not in its bindings.
+    fn __itt_get_collection_state() -> i32;
+}
+
 struct Collector(Domain);
 
 // SAFETY: a domain is a handle that any thread may use.
@@ -24,7 +29,7 @@ pub fn connect() -> Option<String> {
     let library = std::env::var_os(COLLECTOR_VARIABLE).filter(|library| !library.is_empty())?;
     // SAFETY: this runs in premain. The first call loads the collector and sets the pointers for good.
     unsafe {
-        ittapi_sys::__itt_api_version_ptr__3_0?();
+        __itt_get_collection_state();
         // `ittapi` panics on a function that is lacking, and all are if the collector failed to load.
         ittapi_sys::__itt_domain_create_ptr__3_0
             .and(ittapi_sys::__itt_string_handle_create_ptr__3_0)
