@@ -12,6 +12,7 @@ ON_THE_FAKE = {
     "overlap-on-one-stream": (fake(stream_overlap_ns=900), "ManyThreads", 4000),
     "skewed-clock": (fake(clock_skew_ns=-300_000), "ManyThreads", 4000),
     "copies": (fake(), "Copies"),
+    "allocations": (fake(), "Allocations", "kinds"),
     "devices": (fake(devices=3), "Devices"),
     "hand-offs": (fake(), "HandOff"),
     "native-ranges": (fake(), "NativeRanges"),

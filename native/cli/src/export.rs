@@ -10,7 +10,7 @@ use gpuprof_analysis::read::Recording;
 use gpuprof_format::{JOURNAL_FILE, RING_FILE, segment_number};
 
 use crate::output_file::{Access, OutputFile};
-use crate::{Failure, progress, say};
+use crate::{Failure, progress, report, say};
 
 const BUFFER_BYTES: usize = 256 * 1024;
 /// Higher levels take several times as long, for a file that is little smaller.
@@ -19,7 +19,7 @@ const GZIP_LEVEL: u32 = 2;
 const TOO_MANY_FOR_A_BROWSER: u64 = 10_000_000;
 
 pub fn export(folder: &Path, output: &Path) -> Result<(), Failure> {
-    let recording = Recording::open(folder)?;
+    let recording = report::open(folder)?;
     if belongs_to_a_recording(output) {
         return Err(Failure::IntoRecording(output.into()));
     }

@@ -1,5 +1,6 @@
 //! The `gpuprof` command. Exit codes: 0 done, 1 failed, 2 wrong call.
 
+mod demangle;
 mod devices;
 mod doctor;
 mod export;

@@ -9,17 +9,23 @@ use gpuprof_format::{REPORT_FILE, TRACE_FILE};
 
 use crate::export::{loss_warning, write_text, write_trace};
 use crate::output_file::Access;
-use crate::{Failure, print, progress, say, tell};
+use crate::{Failure, demangle, print, progress, say, tell};
 
 pub const ROWS: usize = 30;
 const SUMMARY_ROWS: usize = 10;
+
+pub fn open(folder: &Path) -> Result<Recording, Failure> {
+    let mut recording = Recording::open(folder)?;
+    recording.journal.names.prefer_demangler(demangle::as_kineto_does);
+    Ok(recording)
+}
 
 fn read_report(recording: &Recording) -> Result<Report, Failure> {
     Ok(Report::of(recording, &mut progress::show("reading the recording", recording.bytes()))?)
 }
 
 pub fn report(folder: &Path, json: bool, top: usize) -> Result<(), Failure> {
-    let report = read_report(&Recording::open(folder)?)?;
+    let report = read_report(&open(folder)?)?;
     if json {
         print(&(serde_json::to_string_pretty(&report).expect("a report has only text keys") + "\n"))
     } else {
@@ -29,7 +35,7 @@ pub fn report(folder: &Path, json: bool, top: usize) -> Result<(), Failure> {
 
 /// The summary comes first, so that it is seen even if there is no time or room for the trace.
 pub fn finish(folder: &Path, quiet: bool) -> Result<(), Failure> {
-    let recording = Recording::open(folder)?;
+    let recording = open(folder)?;
     let beside = |file| match recording.folder.file_name() {
         Some(name) if name == gpuprof_format::RECORDING_FOLDER => recording.folder.with_file_name(file),
         _ => recording.folder.join(file),

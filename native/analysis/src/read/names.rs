@@ -6,7 +6,12 @@ use gpuprof_format::record::NameId;
 const MISSING: &str = "(name not recorded)";
 
 #[derive(Default)]
-pub struct Names(HashMap<NameId, Name>);
+pub struct Names {
+    by_id: HashMap<NameId, Name>,
+    preferred: Option<Demangler>,
+}
+
+pub type Demangler = fn(&str) -> Option<String>;
 
 struct Name {
     text: String,
@@ -15,24 +20,31 @@ struct Name {
 
 impl Names {
     pub(super) fn insert(&mut self, id: NameId, text: String) {
-        self.0.insert(id, Name { text, demangled: OnceCell::new() });
+        self.by_id.insert(id, Name { text, demangled: OnceCell::new() });
     }
 
     pub fn get(&self, id: NameId) -> &str {
-        self.0.get(&id).map_or(MISSING, |name| &name.text)
+        self.by_id.get(&id).map_or(MISSING, |name| &name.text)
+    }
+
+    /// What it refuses goes to the built-in one.
+    pub fn prefer_demangler(&mut self, demangler: Demangler) {
+        self.preferred = Some(demangler);
     }
 
     /// A kernel's name as its source spells it.
     pub fn demangled(&self, id: NameId) -> &str {
-        self.0
-            .get(&id)
-            .map_or(MISSING, |name| name.demangled.get_or_init(|| demangle(&name.text)).as_ref().unwrap_or(&name.text))
+        let Some(Name { text, demangled }) = self.by_id.get(&id) else { return MISSING };
+        let demangle = || {
+            // Without the prefix, a demangler would take a kernel called `f` for the type `float`.
+            text.strip_prefix("_Z")?;
+            self.preferred.and_then(|preferred| preferred(text)).or_else(|| built_in(text))
+        };
+        demangled.get_or_init(demangle).as_ref().unwrap_or(text)
     }
 }
 
-fn demangle(name: &str) -> Option<String> {
-    // Without the prefix, the demangler would take a kernel called `f` for the type `float`.
-    name.strip_prefix("_Z")?;
+fn built_in(name: &str) -> Option<String> {
     // Template libraries such as CUTLASS nest deeper than the default limits allow.
     let parsing = cpp_demangle::ParseOptions::default().recursion_limit(256);
     let printing = cpp_demangle::DemangleOptions::default().recursion_limit(384);

@@ -19,7 +19,9 @@ pub struct Stacks {
 
 impl Stacks {
     fn frames(&self, id: StackId) -> impl Iterator<Item = &Frame> {
-        self.stacks.get(&id).into_iter().flatten().filter_map(|frame| self.frames.get(frame))
+        let frames = self.stacks.get(&id).into_iter().flatten().filter_map(|frame| self.frames.get(frame));
+        // The classes that the JVM makes for lambdas have no source, and Java's own stack traces hide them too.
+        frames.filter(|frame| !(frame.file.is_empty() && frame.class.contains("$$Lambda")))
     }
 
     /// Innermost first, as Java prints them.

@@ -20,7 +20,7 @@ pub fn time(nanoseconds: u64) -> String {
 }
 
 pub fn bytes(bytes: u64) -> String {
-    scaled(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
+    scaled(bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"])
 }
 
 /// In powers of ten, as data sheets give it.

@@ -1,5 +1,5 @@
 use gpuprof_analysis::correlate::PoolKind;
-use gpuprof_format::journal::Entry;
+use gpuprof_format::journal::{Entry, Frame};
 use gpuprof_format::record::AllocationKind::*;
 use gpuprof_format::record::{Allocation, CacheTotals, CallKind, Record};
 use proptest::prelude::*;
@@ -74,6 +74,15 @@ fn a_site_is_the_innermost_region_the_outermost_operator_and_the_users_own_line(
     );
     assert_eq!(live[0].site.stack[0], "app.Native.run(Native Method)");
     assert_eq!(live[1].site.stack, [line(3), line(4)]);
+}
+
+#[test]
+fn a_method_reference_into_a_library_is_blamed_on_the_line_that_calls_it() {
+    let mut heap = Heap::new();
+    let lambda = Frame { id: 30, class: "app.Main$$Lambda$14.0x7f".into(), method: "get".into(), ..Frame::default() };
+    heap.script.journal.extend([Entry::Frame(lambda), Entry::Stack { id: 20, frames: vec![101, 30, 4] }]);
+    heap.plain(1, 20);
+    assert_eq!(heap.report().memory.pools[0].live[0].site.line, Some(line(4)));
 }
 
 #[test]
@@ -170,7 +179,9 @@ fn a_failure_has_the_holders_of_its_moment_and_alike_ones_are_counted() {
     assert_eq!(described(&first.holders), [(900, 1, line(1)), (50, 1, line(2))]);
     assert_eq!((second.site.line.clone(), described(&second.holders)), (Some(line(4)), vec![(50, 1, line(2))]));
     let verdict = report.verdict.lines().nth(1).unwrap();
-    assert!(verdict.starts_with("Out of memory: ") && [3, 1].iter().all(|&number| verdict.contains(&line(number))));
+    assert!(
+        verdict.starts_with("Out of memory for 200 B") && [3, 1].iter().all(|&number| verdict.contains(&line(number)))
+    );
 }
 
 #[test]
@@ -199,7 +210,7 @@ fn a_tensor_that_does_not_fit_is_one_failure_with_the_tensors_that_did() {
     let [failure] = &report.memory.failures[..] else { panic!("{:?}", report.memory.failures) };
     assert_eq!((failure.pool.kind, failure.count, failure.site.line.clone()), (PoolKind::Tensors, 1, Some(line(3))));
     assert_eq!(described(&failure.holders), [(700, 1, line(2))]);
-    assert!(report.verdict.contains("with 700 B live and 800 B reserved, and 24 B more outside PyTorch's cache."));
+    assert!(report.verdict.contains("700 B was live and 800 B reserved, and 24 B more was outside PyTorch's cache."));
 }
 
 #[test]

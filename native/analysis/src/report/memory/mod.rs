@@ -93,7 +93,7 @@ impl MemoryTotals {
     pub fn event(&mut self, event: &Event<'_>) {
         match event {
             Event::Memory(event) => self.memory_event(event),
-            Event::Step { .. } => self.watch.step_ended(),
+            Event::Step { whole: true, .. } => self.watch.step_ended(),
             Event::Region { key, .. } => self.watch.region_ended(key.name),
             Event::Operator(ended) if ended.slice.whole => self.watch.worked(ended.slice.time.end()),
             Event::Call { kind, slice, .. } if kind.queues_work() => self.watch.worked(slice.time.start),

@@ -6,12 +6,13 @@ use super::{NOTHING, Row, Tables};
 use crate::correlate::{Pool, PoolKind};
 use crate::report::units::{bytes, count, counted, time};
 use crate::report::verdict::out_of_memory;
-use crate::report::{CallSite, Holder, MemoryReport, PoolRow, sorted};
+use crate::report::{CallSite, Holder, MemoryReport, PoolRow, Report, sorted};
 
 /// From the user's line outwards. The JSON has them all.
 const FRAMES_SHOWN: usize = 6;
 
-pub fn add_tables(memory: &MemoryReport, tables: &mut Tables) {
+pub fn add_tables(report: &Report, tables: &mut Tables) {
+    let memory = &report.memory;
     let has_cache = memory.pools.iter().any(|pool| pool.figures.peak_reserved_bytes.is_some());
     let reserved: &[&str] = if has_cache { &["peak reserved", "reserved"] } else { &[] };
     let columns = [&["peak", "at", "live"], reserved, &["allocations", "in all", "pool"]].concat();
@@ -25,7 +26,8 @@ pub fn add_tables(memory: &MemoryReport, tables: &mut Tables) {
     add_holders("Still live at the end", memory, |pool| &pool.live, tables);
     let tensors = memory.pools.iter().filter(|row| row.pool.is_of_tensors());
     let mut holders = tensors.flat_map(|row| row.at_peak.iter().chain(&row.live));
-    if holders.any(|holder| holder.site.line.is_none() && !holder.before_capture) {
+    let has_all_stacks = report.settings.get("memory").is_some_and(|setting| setting == "stacks");
+    if !has_all_stacks && holders.any(|holder| holder.site.line.is_none() && !holder.before_capture) {
         tables
             .line("  A tensor gets its Java line only once its site keeps growing. memory=stacks records every line.");
     }
@@ -36,15 +38,17 @@ pub fn add_tables(memory: &MemoryReport, tables: &mut Tables) {
         add_stack(&growth.site, tables);
     }
     if memory.growth.iter().any(|growth| growth.pool.is_of_tensors()) {
-        tables.line("  A tensor that is not closed stays until the garbage collector runs, which may be never.");
-        tables.line("  Close it, or make it inside a PointerScope (JavaCPP) or a short-lived NDManager (DJL).");
+        tables.line(
+            "  Look for a reference that is kept, or a tensor that is never closed and waits for the garbage collector.",
+        );
+        tables.line("  A PointerScope (JavaCPP) or an NDManager (DJL) for each step closes the tensors made in it.");
     }
     for failure in memory.failures.iter().take(tables.top) {
         tables.line("");
         tables.line(&out_of_memory(failure));
         add_stack(&failure.site, tables);
         let rows = failure.holders.iter().map(|holder| holder_row(failure.pool, holder));
-        tables.add(&format!("Held at that moment, {} in", time(failure.at_ns)), HOLDER_COLUMNS, rows);
+        tables.add(&format!("Held at that moment, {} after the start", time(failure.at_ns)), HOLDER_COLUMNS, rows);
     }
 }
 

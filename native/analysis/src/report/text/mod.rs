@@ -49,7 +49,7 @@ impl Report {
         let memsets = (self.memsets.count > 0).then(|| transfer_row(self.memsets, None, "memset".into()));
         let transfers = self.copies.iter().map(copy_row).chain(memsets);
         tables.add("Copies and memsets", &["count", "size", "GPU", "bandwidth", "kind"], transfers);
-        memory::add_tables(&self.memory, &mut tables);
+        memory::add_tables(self, &mut tables);
         let calls = self
             .calls
             .iter()

@@ -26,18 +26,18 @@ pub fn lines(report: &Report) -> Vec<String> {
 }
 
 pub fn out_of_memory(failure: &FailureRow) -> String {
-    let mut line = format!("Out of memory: {} of {} was refused", bytes(failure.bytes), failure.pool.label());
+    let mut line = format!("Out of memory for {} of {}", bytes(failure.bytes), failure.pool.label());
     if failure.count > 1 {
         line += &format!(" (the first of {} failures)", count(failure.count));
     }
     if let Some(site) = failure.site.describe() {
-        line += &format!(" to {site}");
+        line += &format!(": {site}");
     }
-    line += &format!(", with {} live", bytes(failure.live_bytes));
+    line += &format!(". At that moment {} was live", bytes(failure.live_bytes));
     if let Some(reserved) = failure.reserved_bytes {
         line += &format!(" and {} reserved", bytes(reserved));
         if let Some(rest) = failure.device_bytes.map(|all| all.saturating_sub(reserved)).filter(|&rest| rest > 0) {
-            line += &format!(", and {} more outside PyTorch's cache", bytes(rest));
+            line += &format!(", and {} more was outside PyTorch's cache", bytes(rest));
         }
     }
     line + "."

@@ -44,7 +44,7 @@ pub fn verdict(report: &Report) -> String {
     }
     match report.recording.state {
         State::Finished => {}
-        State::Running => lines.push("The program is still running; its latest GPU work is not here yet.".into()),
+        State::Running => lines.push("The program is still running; its latest GPU work may not be here yet.".into()),
         State::Crashed => {
             lines.push("The program died without closing the recording; its last GPU work may be missing.".into())
         }
