@@ -110,6 +110,8 @@ pub struct HostTime {
     pub own: u64,
     /// The part of `total` in calls that wait for the GPU.
     pub waiting: u64,
+    /// The part of `total` in which an operator was open.
+    pub in_operators: u64,
 }
 
 pub struct EndedOperator<'a> {

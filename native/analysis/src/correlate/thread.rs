@@ -21,6 +21,14 @@ pub enum Opened {
     Operator(OpenOperator),
 }
 
+/// A thread's running totals. A frame's share is what they gain while it is open.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    waited_ns: u64,
+    operator_ns: u64,
+    launches: u64,
+}
+
 struct Frame {
     slot: Slot,
     start: u64,
@@ -33,8 +41,7 @@ struct Frame {
     arguments: Vec<(NameId, Value)>,
     /// While it was the innermost region, or the innermost operator.
     own_ns: u64,
-    waited_before: u64,
-    launches_before: u64,
+    before: Counts,
 }
 
 impl Frame {
@@ -77,8 +84,7 @@ pub struct Thread {
     in_doubt: (Vec<Frame>, u64),
     /// Own time has been given out up to here.
     credited_until: u64,
-    waited_ns: u64,
-    launches: u64,
+    counts: Counts,
 }
 
 impl Thread {
@@ -91,8 +97,7 @@ impl Thread {
             calls: Vec::new(),
             in_doubt: (Vec::new(), 0),
             credited_until: 0,
-            waited_ns: 0,
-            launches: 0,
+            counts: Counts::default(),
         }
     }
 
@@ -115,6 +120,7 @@ impl Thread {
         }
         if let Some(operator) = self.frames.iter_mut().rfind(|frame| frame.operator().is_some()) {
             operator.own_ns += elapsed;
+            self.counts.operator_ns += elapsed;
         }
         self.credited_until = self.credited_until.max(time);
     }
@@ -143,8 +149,7 @@ impl Thread {
                 operators: OperatorScope::default(),
                 arguments: Vec::new(),
                 own_ns: 0,
-                waited_before: self.waited_ns,
-                launches_before: self.launches,
+                before: self.counts,
             });
         }
     }
@@ -199,9 +204,13 @@ impl Thread {
         // From the start of another open call of this region, the time is counted when that one ends.
         let others = || self.frames.iter().chain(&self.in_doubt.0);
         let twin = others().find(|other| other.key() == Some(call.key) && other.start <= end);
-        let (until, waited) = twin.map_or((end, self.waited_ns), |twin| (twin.start, twin.waited_before));
-        let (total, waiting) = (until.saturating_sub(frame.start), waited.saturating_sub(frame.waited_before));
-        let host = HostTime { total, own: frame.own_ns, waiting };
+        let (until, counts) = twin.map_or((end, self.counts), |twin| (twin.start, twin.before));
+        let host = HostTime {
+            total: until.saturating_sub(frame.start),
+            own: frame.own_ns,
+            waiting: counts.waited_ns.saturating_sub(frame.before.waited_ns),
+            in_operators: counts.operator_ns.saturating_sub(frame.before.operator_ns),
+        };
         output.sink.event(Event::Region { key: call.key, slice, host, arguments: &frame.arguments });
         if frame.is_step() && !others().any(|other| other.is_step() && other.start < frame.start) {
             output.step(slice.time, whole);
@@ -222,12 +231,12 @@ impl Thread {
             region: frame.context.innermost(),
             covered_from,
             own_ns: frame.own_ns,
-            launched: self.launches > frame.launches_before,
+            launched: self.counts.launches > frame.before.launches,
         }));
     }
 
     pub fn begin_call(&mut self, call: DriverCall) {
-        self.launches += u64::from(call.kind.queues_work());
+        self.counts.launches += u64::from(call.kind.queues_work());
         if self.calls.len() < MAX_NESTED_CALLS {
             self.calls.push(call);
         }
@@ -245,7 +254,7 @@ impl Thread {
         let slice =
             Slice { thread: self.id, time: Interval::between(start, end), whole: result.is_some(), nests: true };
         if kind.waits() && !self.calls.iter().any(|outer| outer.kind.waits()) {
-            self.waited_ns = self.waited_ns.saturating_add(slice.time.duration);
+            self.counts.waited_ns = self.counts.waited_ns.saturating_add(slice.time.duration);
         }
         output.sink.event(Event::Call { function, kind, correlation, result: result.unwrap_or(0), operator, slice });
         Some(call)

@@ -118,6 +118,8 @@ pub struct DeviceRow {
 pub struct Steps {
     pub count: u64,
     pub per_step: Option<Percentiles>,
+    /// Its number, from zero.
+    pub slowest: Option<u64>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -129,6 +131,7 @@ pub struct RegionRow {
     pub host_ns: u64,
     pub host_self_ns: u64,
     pub wait_ns: u64,
+    pub operator_ns: u64,
     pub gpu_ns: u64,
     pub gpu_self_ns: u64,
     pub kernels: u64,

@@ -23,6 +23,7 @@ impl Totals {
         add(&mut self.row.host_ns, host.total);
         add(&mut self.row.host_self_ns, host.own);
         add(&mut self.row.wait_ns, host.waiting);
+        add(&mut self.row.operator_ns, host.in_operators);
         if slice.whole {
             self.host.add(slice.time.duration);
         } else {
@@ -47,7 +48,7 @@ impl RegionTotals {
     }
 
     pub fn add_span(&mut self, key: RegionKey, slice: Slice) {
-        let host = HostTime { total: slice.time.duration, own: slice.time.duration, waiting: 0 };
+        let host = HostTime { total: slice.time.duration, own: slice.time.duration, waiting: 0, in_operators: 0 };
         self.spans.entry(key).or_default().add_call(slice, host);
     }
 

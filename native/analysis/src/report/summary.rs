@@ -46,6 +46,8 @@ pub struct Summary {
     busy_by_device: BTreeMap<u32, Busy>,
     step_count: u64,
     step_times: Distribution,
+    /// Its time and its number.
+    slowest_step: Option<(u64, u64)>,
     regions: RegionTotals,
     operators: OperatorTotals,
     kernels: KernelTotals,
@@ -66,10 +68,11 @@ impl Sink for Summary {
             Event::Span { key, slice } => self.regions.add_span(key, slice),
             Event::Shape { id, operator, shape } => self.operators.add_shape(id, operator, shape),
             Event::Operator(ended) => self.operators.add_call(&ended),
-            Event::Step { time, whole, .. } => {
+            Event::Step { number, time, whole } => {
                 self.step_count += 1;
                 if whole {
                     self.step_times.add(time.duration);
+                    self.slowest_step = self.slowest_step.max(Some((time.duration, number)));
                 }
             }
             Event::Mark { key, .. } => *self.marks.entry(key.name).or_default() += 1,
@@ -160,7 +163,11 @@ impl Summary {
                 ..self.gpu
             },
             devices: device_rows(&recording.journal, &self.busy_by_device, duration_ns),
-            steps: Steps { count: self.step_count, per_step: self.step_times.percentiles() },
+            steps: Steps {
+                count: self.step_count,
+                per_step: self.step_times.percentiles(),
+                slowest: self.slowest_step.map(|(_, number)| number),
+            },
             regions: self.regions.into_rows(names),
             operators,
             operator_shapes,

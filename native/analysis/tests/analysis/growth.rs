@@ -46,6 +46,9 @@ fn of_two_lines_with_the_same_region_and_operator_the_leaking_one_is_blamed() {
     assert_eq!(warnings(&report), [at(2, 512)]);
     let warning = "Possible leak: GPU 0 tensors grew by 512 B with every step, to 10.0 KiB after 20 steps";
     assert_eq!(report.verdict.lines().nth(1).unwrap(), format!("{warning}: {}, aten::randn in train.", line(2)));
+    let row =
+        format!("10.0 KiB     20  GPU 0 tensors  {}, aten::randn in train (a guess for the 8 with no stack)", line(2));
+    assert!(report.to_text(10).contains(&row), "{}", report.to_text(10));
     assert_eq!(
         described(&pool(&report, PoolKind::Tensors).live)[1..],
         [

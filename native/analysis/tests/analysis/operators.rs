@@ -25,7 +25,7 @@ fn nested_operators_have_self_and_total_time_and_leave_the_regions_figures_alone
     assert_eq!(facts("aten::addmm"), [30, 30, 10, 10, 1, 1]);
     assert_eq!(json!(operator(&report, "aten::addmm").regions), json!([{ "name": "layer", "calls": 1 }]));
     let [layer] = &report.regions[..] else { panic!("{:?}", report.regions) };
-    assert_eq!((layer.host_self_ns, layer.gpu_self_ns), (100, 111));
+    assert_eq!((layer.host_self_ns, layer.gpu_self_ns, layer.operator_ns), (100, 111, 50));
     let causes: Vec<_> = report.kernels[0].operators.iter().map(|row| (row.name.as_deref(), row.gpu_ns)).collect();
     assert_eq!(causes, [(None, 100), (Some("aten::addmm"), 10), (Some("aten::linear"), 1)]);
 }

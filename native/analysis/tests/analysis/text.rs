@@ -1,3 +1,6 @@
+use gpuprof_format::journal::{Entry, Header};
+use gpuprof_format::record::Record;
+
 use crate::script::*;
 
 #[test]
@@ -19,4 +22,18 @@ fn only_mangled_kernel_names_are_demangled() {
     }
     let names: Vec<_> = script.report().kernels.into_iter().map(|kernel| kernel.name).collect();
     assert_eq!(names, ["void at::native::fill<float, 4>(float*)", "f", "_Zbroken"]);
+}
+
+#[test]
+fn the_verdict_says_when_the_slowest_step_is_the_first() {
+    let verdict = |first_end| Script::new().at(first_end, Record::Step {}).at(100, Record::Step {}).report().verdict;
+    assert!(verdict(90).ends_with("slowest 90 ns (the first).") && verdict(10).ends_with("slowest 90 ns."));
+}
+
+#[test]
+fn a_profile_with_the_gpu_switched_off_does_not_read_as_a_failure() {
+    let mut script = Script::new();
+    let settings = [("gpu".into(), "off".into())].into();
+    script.journal[0] = Entry::Header(Header { format: 1, settings, ..Header::default() });
+    assert_eq!(script.report().verdict, "CPU-only profile of 1.00 ms: gpu=off is set.");
 }

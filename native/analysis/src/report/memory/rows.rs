@@ -1,5 +1,6 @@
 //! Memory in the report's JSON.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -7,6 +8,8 @@ use serde::Serialize;
 use super::growth::Clock;
 use crate::correlate::{Pool, Site};
 use crate::read::Journal;
+use crate::report::sorted;
+use crate::report::units::count;
 
 #[derive(Debug, Serialize)]
 pub struct MemoryReport {
@@ -109,6 +112,35 @@ impl Holder {
             (site, _) => site.unwrap_or_else(|| "(no region, operator or stack)".into()),
         }
     }
+}
+
+/// A holder as the text shows it.
+pub struct ShownHolder {
+    pub bytes: u64,
+    pub count: u64,
+    pub name: String,
+}
+
+/// A leak's first tensors join the row of their likely line, so that one leak is one row. The largest come first.
+pub fn shown(holders: &[Holder]) -> Vec<ShownHolder> {
+    let key = |holder: &'_ Holder, line: &'_ Option<String>| {
+        Some((line.clone()?, holder.site.region.clone(), holder.site.operator.clone()))
+    };
+    let mut guessed: BTreeMap<_, _> =
+        holders.iter().filter_map(|holder| Some((key(holder, &holder.likely_line)?, holder))).collect();
+    let row = |holder: &Holder| ShownHolder { bytes: holder.bytes, count: holder.count, name: holder.describe() };
+    let mut rows = Vec::new();
+    for holder in holders.iter().filter(|holder| holder.likely_line.is_none()) {
+        rows.push(match key(holder, &holder.site.line).and_then(|key| guessed.remove(&key)) {
+            Some(first) => ShownHolder {
+                bytes: holder.bytes.saturating_add(first.bytes),
+                count: holder.count + first.count,
+                name: format!("{} (a guess for the {} with no stack)", holder.describe(), count(first.count)),
+            },
+            None => row(holder),
+        });
+    }
+    sorted(rows.into_iter().chain(guessed.into_values().map(row)), |row| Reverse(row.bytes))
 }
 
 #[derive(Debug, Serialize)]

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{NOTHING, Row, Tables};
 use crate::correlate::{Pool, PoolKind};
+use crate::report::memory::{ShownHolder, shown};
 use crate::report::units::{bytes, count, counted, time};
 use crate::report::verdict::out_of_memory;
 use crate::report::{CallSite, Holder, MemoryReport, PoolRow, Report, sorted};
@@ -27,9 +28,10 @@ pub fn add_tables(report: &Report, tables: &mut Tables) {
     let tensors = memory.pools.iter().filter(|row| row.pool.is_of_tensors());
     let mut holders = tensors.flat_map(|row| row.at_peak.iter().chain(&row.live));
     let has_all_stacks = report.settings.get("memory").is_some_and(|setting| setting == "stacks");
-    if !has_all_stacks && holders.any(|holder| holder.site.line.is_none() && !holder.before_capture) {
-        tables
-            .line("  A tensor gets its Java line only once its site keeps growing. memory=stacks records every line.");
+    if !has_all_stacks
+        && holders.any(|holder| holder.site.line.is_none() && holder.likely_line.is_none() && !holder.before_capture)
+    {
+        tables.line("  Tensors in rows without a Java line had no stack taken. memory=stacks takes them all.");
     }
 
     for growth in memory.growth.iter().take(tables.top) {
@@ -47,7 +49,7 @@ pub fn add_tables(report: &Report, tables: &mut Tables) {
         tables.line("");
         tables.line(&out_of_memory(failure));
         add_stack(&failure.site, tables);
-        let rows = failure.holders.iter().map(|holder| holder_row(failure.pool, holder));
+        let rows = shown(&failure.holders).into_iter().map(|holder| holder_row(failure.pool, holder));
         tables.add(&format!("Held at that moment, {} after the start", time(failure.at_ns)), HOLDER_COLUMNS, rows);
     }
 }
@@ -74,13 +76,13 @@ fn pool_row(row: &PoolRow, has_cache: bool) -> Row {
 
 const HOLDER_COLUMNS: &[&str] = &["size", "count", "pool", "allocated by"];
 
-fn holder_row(pool: Pool, holder: &Holder) -> Row {
+fn holder_row(pool: Pool, holder: ShownHolder) -> Row {
     let blocks = if holder.count == 0 { NOTHING.into() } else { count(holder.count) };
-    vec![bytes(holder.bytes), blocks, pool.label(), holder.describe()]
+    vec![bytes(holder.bytes), blocks, pool.label(), holder.name]
 }
 
 fn add_holders(title: &str, memory: &MemoryReport, of: impl Fn(&PoolRow) -> &Vec<Holder>, tables: &mut Tables) {
-    let all = memory.pools.iter().flat_map(|row| of(row).iter().map(|holder| (row.pool, holder)));
+    let all = memory.pools.iter().flat_map(|row| shown(of(row)).into_iter().map(|holder| (row.pool, holder)));
     let rows = sorted(all, |(_, holder)| Reverse(holder.bytes));
     tables.add(title, HOLDER_COLUMNS, rows.into_iter().map(|(pool, holder)| holder_row(pool, holder)));
 }
@@ -89,8 +91,9 @@ fn add_holders(title: &str, memory: &MemoryReport, of: impl Fn(&PoolRow) -> &Vec
 fn add_stack(site: &CallSite, tables: &mut Tables) {
     let line = site.stack.iter().position(|frame| Some(frame) == site.line.as_ref()).unwrap_or(0);
     let frames = &site.stack[line.saturating_sub(1)..];
-    frames.iter().take(FRAMES_SHOWN).for_each(|frame| tables.line(&format!("      at {frame}")));
-    if frames.len() > FRAMES_SHOWN {
-        tables.line(&format!("      ... {} more", frames.len() - FRAMES_SHOWN));
+    let shown = if frames.len() > FRAMES_SHOWN + 1 { FRAMES_SHOWN } else { frames.len() };
+    frames[..shown].iter().for_each(|frame| tables.line(&format!("      at {frame}")));
+    if frames.len() > shown {
+        tables.line(&format!("      ... {} more", frames.len() - shown));
     }
 }

@@ -11,6 +11,7 @@ use super::{CopyRow, KernelRow, KernelShare, Percentiles, RegionRow, Report, Tra
 
 /// Template kernels' names run to thousands of characters. The JSON and the trace have them whole.
 const KERNEL_NAME_WIDTH: usize = 90;
+const OPERATOR_TIME_COLUMN: usize = 2;
 const NOTHING: &str = "-";
 
 type Row = Vec<String>;
@@ -36,13 +37,25 @@ impl Report {
         let mut tables = Tables { text: self.verdict.lines().map(|line| printable(line) + "\n").collect(), top };
         let has_gpu = self.gpu.kernels + self.gpu.copies + self.gpu.memsets > 0;
 
-        let region_columns: &[&str] = match has_gpu {
-            true => &["calls", "host", "p50", "p99", "waiting", "GPU", "GPU self", "p50", "p99", "kernels", "region"],
-            false => &["calls", "host", "self", "p50", "p99", "region"],
-        };
-        tables.add("Regions", region_columns, self.regions.iter().map(|region| region_row(region, has_gpu)));
-        operators::add_tables(self, &mut tables);
         let has_operators = !self.operators.is_empty();
+        let mut region_columns = match has_gpu {
+            true => {
+                vec!["calls", "host", "p50", "p99", "waiting", "GPU", "GPU self", "p50", "p99", "kernels", "region"]
+            }
+            false => vec!["calls", "host", "self", "p50", "p99", "region"],
+        };
+        if has_operators {
+            region_columns.insert(OPERATOR_TIME_COLUMN, "in operators");
+        }
+        let regions = self.regions.iter().map(|region| {
+            let mut row = region_row(region, has_gpu);
+            if has_operators {
+                row.insert(OPERATOR_TIME_COLUMN, time(region.operator_ns));
+            }
+            row
+        });
+        tables.add("Regions", &region_columns, regions);
+        operators::add_tables(self, &mut tables);
         let kernels = self.kernels.iter().map(|kernel| kernel_row(kernel, self.gpu.gpu_ns, has_operators));
         let causes = if has_operators { "kernel  <  operator  <  region" } else { "kernel  <  region" };
         tables.add("Kernels", &["launches", "GPU", "share", "p50", "p99", causes], kernels);

@@ -25,8 +25,13 @@ pub fn add_tables(report: &Report, tables: &mut Tables) {
         row.extend([operator.flops_per_second.map_or(NOTHING.into(), flop_rate), name]);
         row
     };
+    let order = if on_gpu { "most GPU time first" } else { "most self time first" };
     let by_name = report.operators.iter().filter(|operator| !only_passes_on(operator));
-    tables.add("Operators", &columns("operator"), by_name.map(|operator| row(operator, operator.name.clone())));
+    tables.add(
+        &format!("Operators, {order}"),
+        &columns("operator"),
+        by_name.map(|operator| row(operator, operator.name.clone())),
+    );
     let by_shape = report.operator_shapes.iter().filter(|shape| !only_passes_on(&shape.operator)).map(|shape| {
         let name = format!("{}  {}", shape.operator.name, shortened(&shape.inputs, INPUTS_WIDTH));
         row(&shape.operator, name.trim_end().into())

@@ -1,6 +1,7 @@
 //! The verdict on memory: what ran out, what grows, and who held the peak.
 
 use crate::correlate::{Pool, PoolKind};
+use crate::report::memory::shown;
 use crate::report::units::{bytes, count, counted, percent};
 use crate::report::{FailureRow, Holder, PoolRow, Report, share};
 
@@ -44,8 +45,8 @@ pub fn out_of_memory(failure: &FailureRow) -> String {
 }
 
 fn largest(holders: &[Holder], all_bytes: u64) -> String {
-    let Some(holder) = holders.first() else { return String::new() };
-    format!(" The largest holder ({}): {}.", percent(share(holder.bytes, all_bytes).min(1.0)), holder.describe())
+    let Some(holder) = shown(holders).into_iter().next() else { return String::new() };
+    format!(" The largest holder ({}): {}.", percent(share(holder.bytes, all_bytes).min(1.0)), holder.name)
 }
 
 /// Of the fullest GPU, or else of the fullest pool.

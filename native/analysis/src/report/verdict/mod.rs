@@ -18,6 +18,8 @@ pub fn verdict(report: &Report) -> String {
     let mut lines = Vec::new();
     if report.recording.captures == 0 {
         lines.push("Nothing was recorded: the program has not called GpuProf.start().".into());
+    } else if !gpu.recorded && report.settings.get("gpu").is_some_and(|setting| setting == "off") {
+        lines.push(format!("CPU-only profile of {duration}: gpu=off is set."));
     } else if !gpu.recorded {
         lines.push(format!("No GPU work was recorded in {duration}: {}.", gpu.detail));
     } else if gpu.kernels + gpu.copies + gpu.memsets == 0 {
@@ -35,8 +37,9 @@ pub fn verdict(report: &Report) -> String {
     lines.extend(top_operators(report));
     if let Some(step) = report.steps.per_step {
         let steps = counted(report.steps.count, "step", "steps");
+        let which = if report.steps.slowest == Some(0) && report.steps.count > 1 { " (the first)" } else { "" };
         lines.push(format!(
-            "{steps}: median {}, p99 {}, slowest {}.",
+            "{steps}: median {}, p99 {}, slowest {}{which}.",
             time(step.p50_ns),
             time(step.p99_ns),
             time(step.max_ns)
