@@ -32,8 +32,17 @@ impl<'a> Autograd<'a> {
         let text = self.names.get(name);
         let (shape, flops) = self.shapes.look_up((name, text), inputs, output);
         let wraps = text.starts_with(BACKWARD_WRAPPER);
+        let is_qualified = text.contains("::");
         self.calls += 1;
-        let call = OperatorCall { id: self.calls, name, shape, flops, has_run: false.into(), nested: false.into() };
+        let call = OperatorCall {
+            id: self.calls,
+            name,
+            shape,
+            flops,
+            is_qualified,
+            has_run: false.into(),
+            nested: false.into(),
+        };
         OpenOperator {
             call: Rc::new(call),
             role: if wraps { Role::BackwardWrapper } else { Role::Plain },

@@ -140,7 +140,7 @@ impl<'a> Host<'a> {
     /// Where an allocation on this thread would be, but for its stack.
     pub fn site(&self, thread: ThreadId) -> Site {
         let Some(thread) = self.threads.get(&thread) else { return Site::default() };
-        let operator = thread.operators().open.calls().last().map(|call| call.name);
+        let operator = thread.operators().open.outermost().map(|call| call.name);
         Site { region: thread.regions().innermost().map(|key| key.name), operator, ..Site::default() }
     }
 

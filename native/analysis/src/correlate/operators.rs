@@ -18,6 +18,8 @@ pub struct OperatorCall {
     /// `None` if it has no inputs, or they were not recorded.
     pub shape: Option<ShapeId>,
     pub flops: Option<u64>,
+    /// False for a TorchScript function or a backward node, whose name has no namespace.
+    pub is_qualified: bool,
     /// Whether any of its GPU work has been given to the sink, before the present event.
     pub has_run: Cell<bool>,
     /// Whether it has ended, and had everything that began inside it end first.
@@ -67,6 +69,11 @@ impl Operators {
 
     pub fn innermost(&self) -> Option<&OperatorCall> {
         self.calls().next()
+    }
+
+    /// The one that the program called. A TorchScript model's `forward` says little, so that is the last resort.
+    pub fn outermost(&self) -> Option<&OperatorCall> {
+        self.calls().filter(|call| call.is_qualified).last().or_else(|| self.calls().last())
     }
 
     /// Each key once, with the outermost call that has it.

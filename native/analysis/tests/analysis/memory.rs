@@ -86,11 +86,34 @@ fn a_method_reference_into_a_library_is_blamed_on_the_line_that_calls_it() {
 }
 
 #[test]
+fn a_torchscript_function_is_the_site_only_if_no_operator_is_open_inside_it() {
+    let mut heap = Heap::new();
+    heap.operator("forward", |heap| {
+        heap.operator("aten::conv2d", |heap| heap.operator("aten::empty", |heap| heap.tensor(2, NO_LINE)));
+        heap.tensor(1, NO_LINE)
+    });
+    assert_eq!(
+        described(&heap.report().memory.pools[0].live),
+        [(2, 1, "aten::conv2d".into()), (1, 1, "forward".into())]
+    );
+}
+
+#[test]
+fn the_verdict_goes_by_pytorchs_figures_if_its_cache_is_older_than_the_recording() {
+    let mut heap = Heap::new();
+    heap.cache = CacheTotals { allocated: 1_024, reserved: 4_096 };
+    heap.plain(10, 1);
+    heap.tensor(2_048, 2);
+    let verdict = heap.report().verdict;
+    assert!(verdict.contains("Peak of GPU 0 tensors: 3.00 KiB; PyTorch reserved up to 4.00 KiB."), "{verdict}");
+}
+
+#[test]
 fn a_gradient_belongs_to_the_region_that_called_backward() {
     let mut heap = Heap::new();
     heap.script.begin(1, 0, "backward").on(2).wrapper(2, 0, "MmBackward0", 1);
     heap.tensor(512, NO_LINE);
-    assert_eq!(heap.report().memory.pools[0].live[0].site.region.as_deref(), Some("backward"));
+    assert_eq!(heap.report().memory.pools[0].live[0].describe(), "MmBackward0 in backward");
 }
 
 #[test]

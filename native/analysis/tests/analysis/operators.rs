@@ -175,3 +175,10 @@ fn the_text_has_the_backward_column_and_no_row_that_only_repeats_another() {
     assert!(text.contains("480 M  aten::mm  float32[2, 3], float32[3, 4]\n"), "{text}");
     assert!(text.contains("k  <  aten::add_ (90%) and 4 more  <  backward"), "{text}");
 }
+
+#[test]
+fn the_text_counts_a_run_of_equal_inputs() {
+    let inputs = [&square(2)[..], &vec![tensor(&[4, 1]); 3]].concat();
+    let text = Script::new().operator(0, 0, "aten::f", &inputs).report().to_text(10);
+    assert!(text.contains("aten::f  float32[2, 2], float32[2, 2], float32[4, 1] ×3\n"), "{text}");
+}

@@ -10,6 +10,7 @@ use crate::correlate::{Pool, Site};
 use crate::read::Journal;
 use crate::report::sorted;
 use crate::report::units::count;
+use crate::torch::BACKWARD_WRAPPER;
 
 #[derive(Debug, Serialize)]
 pub struct MemoryReport {
@@ -72,9 +73,10 @@ impl CallSite {
 
     /// `None` if nothing is known of it.
     pub fn describe(&self) -> Option<String> {
-        let inside = match (&self.operator, &self.region) {
+        let operator = self.operator.as_deref().map(|name| name.strip_prefix(BACKWARD_WRAPPER).unwrap_or(name));
+        let inside = match (operator, &self.region) {
             (Some(operator), Some(region)) => Some(format!("{operator} in {region}")),
-            (Some(operator), None) => Some(operator.clone()),
+            (Some(operator), None) => Some(operator.into()),
             (None, region) => region.as_ref().map(|region| format!("region {region}")),
         };
         match (&self.line, inside) {

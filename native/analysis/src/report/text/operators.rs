@@ -4,7 +4,7 @@ use super::{NOTHING, Row, Tables, shortened};
 use crate::report::units::{count, flop_rate, time};
 use crate::report::{OperatorRow, Report};
 
-const INPUTS_WIDTH: usize = 100;
+const INPUTS_WIDTH: usize = 80;
 
 pub fn add_tables(report: &Report, tables: &mut Tables) {
     let on_gpu = report.operators.iter().any(|row| row.gpu_ns > 0);
@@ -33,10 +33,25 @@ pub fn add_tables(report: &Report, tables: &mut Tables) {
         by_name.map(|operator| row(operator, operator.name.clone())),
     );
     let by_shape = report.operator_shapes.iter().filter(|shape| !only_passes_on(&shape.operator)).map(|shape| {
-        let name = format!("{}  {}", shape.operator.name, shortened(&shape.inputs, INPUTS_WIDTH));
+        let name = format!("{}  {}", shape.operator.name, shortened(&without_repeats(&shape.inputs), INPUTS_WIDTH));
         row(&shape.operator, name.trim_end().into())
     });
     tables.add("Operators by shape", &columns("operator  inputs"), by_shape);
+}
+
+/// A run of three or more equal inputs becomes one, with its count.
+fn without_repeats(inputs: &str) -> String {
+    let mut depth = 0;
+    let between_inputs = |character| {
+        depth += i32::from(character == '[') - i32::from(character == ']');
+        character == ',' && depth == 0
+    };
+    let each: Vec<_> = inputs.split(between_inputs).map(str::trim).collect();
+    let runs = each.chunk_by(|left, right| left == right).map(|run| match run.len() {
+        ..3 => run.join(", "),
+        count => format!("{} ×{count}", run[0]),
+    });
+    runs.collect::<Vec<_>>().join(", ")
 }
 
 /// Such as `conv2d`, whose GPU time is all another row's. They would fill the table with the same figures.

@@ -3,7 +3,7 @@
 use crate::correlate::{Pool, PoolKind};
 use crate::report::memory::shown;
 use crate::report::units::{bytes, count, counted, percent};
-use crate::report::{FailureRow, Holder, PoolRow, Report, share};
+use crate::report::{FailureRow, Holder, Report, share};
 
 const LEAKS_NAMED: usize = 3;
 
@@ -55,16 +55,26 @@ fn peak(report: &Report) -> Option<String> {
     let fullest = pools.clone().max_by_key(|row| (row.pool.device.is_some(), row.figures.peak_bytes))?;
     let on_its_device = |kind| pools.clone().find(|row| row.pool == Pool { kind, ..fullest.pool });
     let tensors = on_its_device(PoolKind::Tensors);
-    let main = on_its_device(PoolKind::Device).unwrap_or(fullest);
+    let reserved = tensors.and_then(|row| row.figures.peak_reserved_bytes).unwrap_or(0);
+    // A capture that began late has missed the driver's allocations for the cache.
+    let whole_device = on_its_device(PoolKind::Device).filter(|row| row.figures.peak_bytes >= reserved);
+    let main = whole_device.or(tensors).unwrap_or(fullest);
 
     let mut line = format!("Peak of {}: {}", main.pool.label(), bytes(main.figures.peak_bytes));
     let device = report.devices.iter().find(|device| Some(device.id) == main.pool.device);
     if let Some(capacity) = device.and_then(|device| device.memory_bytes) {
         line += &format!(" of {}", bytes(capacity));
     }
-    if let Some(PoolRow { figures, .. }) = tensors {
-        let reserved = bytes(figures.peak_reserved_bytes.unwrap_or(0));
-        line += &format!("; PyTorch allocated up to {} and reserved {reserved}", bytes(figures.peak_bytes));
+    match tensors {
+        Some(tensors) if whole_device.is_some() => {
+            line += &format!(
+                "; PyTorch allocated up to {} and reserved {}",
+                bytes(tensors.figures.peak_bytes),
+                bytes(reserved)
+            );
+        }
+        Some(_) => line += &format!("; PyTorch reserved up to {}", bytes(reserved)),
+        None => {}
     }
     // The cache is no answer to who holds the memory.
     let look_inside = tensors.filter(|_| main.at_peak.first().is_some_and(|holder| holder.cache));
