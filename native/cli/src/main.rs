@@ -1,83 +1,27 @@
 //! The `gpuprof` command. Exit codes: 0 done, 1 failed, 2 wrong call.
 
+mod arguments;
+mod check;
+mod completions;
 mod demangle;
 mod devices;
 mod doctor;
 mod export;
 mod output_file;
 mod progress;
+mod record;
 mod report;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::Parser;
 use gpuprof_analysis::read;
 use gpuprof_format::text::printable;
 
-/// Tells which Java code put which work on the GPU.
-///
-/// Record with: java -javaagent:gpuprof-agent.jar -jar app.jar
-#[derive(Parser)]
-#[command(name = "gpuprof", version)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Print how busy the GPU was, then regions, kernels, copies and losses
-    Report {
-        /// The agent's output folder, of a finished, running or crashed program
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        /// Print the whole report as JSON
-        #[arg(long)]
-        json: bool,
-        /// How many rows each table of the text shows
-        #[arg(long, value_name = "N", default_value_t = report::ROWS)]
-        top: usize,
-    },
-    /// Write a recording as a trace
-    Export {
-        /// The agent's output folder, of a finished, running or crashed program
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        #[arg(long, value_enum, default_value_t = Format::Chrome, ignore_case = true)]
-        format: Format,
-        /// The file to write; a name that ends in .gz compresses, and - is standard output
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
-    },
-    /// Do what the agent does at exit: write report.txt and trace.json.gz, and print the summary
-    Finish {
-        /// The agent's output folder
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        /// Print only where the files are
-        #[arg(long)]
-        quiet: bool,
-    },
-    /// Check the driver, devices, CUPTI and permissions, and name the fix for what is missing
-    Doctor {
-        /// Check this libcupti, as the agent's cupti= would use it
-        #[arg(long, value_name = "PATH", env = "GPUPROF_CUPTI")]
-        cupti: Option<PathBuf>,
-    },
-    /// List the agent's options
-    Options,
-    /// For the agent: print CUDA's devices as JSON
-    #[command(hide = true)]
-    ListDevices,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// For Perfetto, chrome://tracing and PyTorch's trace tools
-    Chrome,
-}
+use arguments::{Arguments, Command, Format};
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
@@ -93,6 +37,12 @@ enum Failure {
     Unhealthy,
     #[error("{0}")]
     NoDevices(String),
+    #[error("{failed} of {all} budgets failed")]
+    Budgets { failed: usize, all: usize },
+    #[error("can't run {program:?}: {cause}; give java, or a script that starts it, after --")]
+    CannotRun { program: OsString, cause: io::Error },
+    #[error("{0}")]
+    WrongCall(String),
 }
 
 /// A reader that has seen enough, as `head` does, is no failure.
@@ -112,14 +62,29 @@ fn say(message: impl std::fmt::Display) {
     tell(&format!("gpuprof: {}\n", printable(&message.to_string())));
 }
 
+fn options_as_json() -> String {
+    let describe = |spec: &gpuprof_options::Spec| serde_json::json!({ "key": spec.key, "syntax": spec.syntax, "default": spec.default, "help": spec.help });
+    format!("{:#}\n", gpuprof_options::SPECS.iter().map(describe).collect::<serde_json::Value>())
+}
+
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Report { folder, json, top } => report::report(&folder, json, top),
         Command::Export { folder, format: Format::Chrome, output } => export::export(&folder, &output),
         Command::Finish { folder, quiet } => report::finish(&folder, quiet),
         Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),
-        Command::Options => print(&gpuprof_options::help()),
+        Command::Record(request) => record::record(request),
+        Command::Check { dry_run: true, .. } => Ok(()),
+        Command::Check { folders, budgets, .. } => check::check(&folders, &budgets),
+        Command::Options { check: Some(text), .. } => record::check_options(&text),
+        Command::Options { json: true, .. } => print(&options_as_json()),
+        Command::Options { .. } => print(&gpuprof_options::help()),
+        Command::Completions { shell } => print(&completions::script(shell)),
         Command::ListDevices => devices::list(),
     };
-    result.inspect_err(|failure| say(failure)).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match result.inspect_err(|failure| say(failure)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::WrongCall(_)) => ExitCode::from(2),
+        Err(_) => ExitCode::FAILURE,
+    }
 }

@@ -20,7 +20,7 @@ pub fn open(folder: &Path) -> Result<Recording, Failure> {
     Ok(recording)
 }
 
-fn read_report(recording: &Recording) -> Result<Report, Failure> {
+pub fn read_report(recording: &Recording) -> Result<Report, Failure> {
     Ok(Report::of(recording, &mut progress::show("reading the recording", recording.bytes()))?)
 }
 

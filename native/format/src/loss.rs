@@ -56,6 +56,7 @@ losses! {
     JournalFull, "journal_full", Lost, "names, starts or stops that could not be written; make room on the disk";
     StacksRefused, "stacks_refused", Lost, "allocations with no Java stack because the table of stacks was full; record a shorter stretch";
     AllocationsUntracked, "allocations_untracked", Lost, "allocations left out because 4 million were live";
+    EarlierAllocations, "earlier_allocations", Note, "start of tracing after CUDA's own, so what the driver gave out before is not in the memory figures";
     // Counted while reading.
     DamagedBlocks, "damaged_blocks", Lost, "damaged stretches of the recording that were skipped";
     UnknownRecords, "unknown_records", Lost, "records from a newer gpuprof; upgrade to read them";

@@ -11,7 +11,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use parse::Error;
-pub use table::{help, markdown_table};
+pub use table::{SPECS, Spec, help, markdown_table};
+pub use value::{bytes, nanoseconds};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum MemoryDetail {

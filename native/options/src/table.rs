@@ -121,7 +121,7 @@ pub const SPECS: &[Spec] = &[
         key: "gpu_wait",
         syntax: "TIME",
         default: "2s",
-        help: "How long stopping waits for GPU work that is still queued.",
+        help: "How long stopping and GpuProf.report() wait for GPU work that is still queued.",
         set: |options, text| value::duration(&mut options.gpu_wait, text),
     },
     Spec {
@@ -135,7 +135,7 @@ pub const SPECS: &[Spec] = &[
         key: "export_wait",
         syntax: "TIME",
         default: "60s",
-        help: "How long exit waits for the trace and the report, before it prints the command that finishes them.",
+        help: "How long exit waits for the trace and the report, before it prints the command that finishes them. It limits GpuProf.report() too.",
         set: |options, text| value::duration(&mut options.export_wait, text),
     },
     Spec {

@@ -95,37 +95,47 @@ fn size_text(bytes: u64) -> String {
 }
 
 /// Units are powers of 1,024, as in the JVM's own flags.
-pub fn size(target: &mut u64, text: &str, allowed: RangeInclusive<u64>) -> Clean {
-    let expected =
-        || format!("use a size from {} to {}, such as 64MB", size_text(*allowed.start()), size_text(*allowed.end()));
-    let (number, unit) = number_and_unit(text).ok_or_else(expected)?;
+pub fn bytes(text: &str) -> Option<u64> {
+    let (number, unit) = number_and_unit(text)?;
     let shift = match unit.as_str() {
         "" | "b" => 0,
         "k" | "kb" | "kib" => 10,
         "m" | "mb" | "mib" => 20,
         "g" | "gb" | "gib" => 30,
         "t" | "tb" | "tib" => 40,
-        _ => return Err(expected()),
+        _ => return None,
     };
-    *target = (number * (1u64 << shift) as f64) as u64;
-    if allowed.contains(target) { Ok(size_text(*target)) } else { Err(expected()) }
+    Some((number * (1u64 << shift) as f64) as u64)
+}
+
+pub fn size(target: &mut u64, text: &str, allowed: RangeInclusive<u64>) -> Clean {
+    *target = bytes(text).filter(|bytes| allowed.contains(bytes)).ok_or_else(|| {
+        format!("use a size from {} to {}, such as 64MB", size_text(*allowed.start()), size_text(*allowed.end()))
+    })?;
+    Ok(size_text(*target))
+}
+
+/// Any time but zero needs its unit.
+pub fn nanoseconds(text: &str) -> Option<u64> {
+    let (number, unit) = number_and_unit(text)?;
+    let each = match unit.as_str() {
+        "" if number == 0.0 => 0.0,
+        "ns" => 1.0,
+        "us" | "\u{b5}s" | "\u{3bc}s" => 1e3,
+        "ms" => 1e6,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1e9,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60e9,
+        "h" | "hour" | "hours" => 3600e9,
+        _ => return None,
+    };
+    Some((number * each).round() as u64)
 }
 
 pub fn duration(target: &mut Duration, text: &str) -> Clean {
-    let expected = || "use a time of at most 24h with its unit, such as 500ms, 1.5s or 2min".to_string();
-    let (number, unit) = number_and_unit(text).ok_or_else(expected)?;
-    let millis_each = match unit.as_str() {
-        "" if number == 0.0 => 0.0,
-        "ms" => 1.0,
-        "s" | "sec" | "secs" | "second" | "seconds" => 1e3,
-        "m" | "min" | "mins" | "minute" | "minutes" => 60e3,
-        "h" | "hour" | "hours" => 3600e3,
-        _ => return Err(expected()),
-    };
-    let millis = (number * millis_each).round() as u64;
+    let millis = nanoseconds(text)
+        .map(|nanoseconds| nanoseconds.saturating_add(500_000) / 1_000_000)
+        .filter(|&millis| Duration::from_millis(millis) <= LONGEST_WAIT)
+        .ok_or("use a time of at most 24h with its unit, such as 500ms, 1.5s or 2min")?;
     *target = Duration::from_millis(millis);
-    if *target > LONGEST_WAIT {
-        return Err(expected());
-    }
     Ok(if millis.is_multiple_of(1000) { format!("{}s", millis / 1000) } else { format!("{millis}ms") })
 }

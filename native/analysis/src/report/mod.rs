@@ -20,7 +20,7 @@ use crate::read::{Error, Recording, State};
 pub use distribution::Percentiles;
 pub use memory::{Allocated, CallSite, Clock, FailureRow, GrowthRow, Holder, MemoryReport, PoolFigures, PoolRow};
 pub use operators::{OperatorRegion, OperatorRow, OperatorShapeRow};
-pub use units::bytes as format_bytes;
+pub use units::{bytes as format_bytes, count as format_count, time as format_time};
 
 #[derive(Debug, Serialize)]
 pub struct Report {

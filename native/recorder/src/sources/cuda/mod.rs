@@ -17,12 +17,14 @@ use std::time::{Duration, Instant};
 
 use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, loaded_libraries, locate};
 use gpuprof_format::journal::{Entry, SourceState};
+use gpuprof_format::loss::Loss;
 use parking_lot::Mutex;
 
 use super::{Source, inject, other_injection, searching};
 use crate::console::say;
 use crate::exit;
 use crate::guard::in_session;
+use crate::memory;
 use crate::session::Session;
 
 const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
@@ -38,7 +40,14 @@ const FLUSH_POLL: Duration = Duration::from_millis(2);
 pub static SOURCE: Cuda = Cuda {
     wanted: AtomicBool::new(false),
     searching_since: AtomicU64::new(NOT_SEARCHING),
-    state: Mutex::new(State { recording: false, tracing: false, stopping: false, described: false, warning: None }),
+    state: Mutex::new(State {
+        recording: false,
+        tracing: false,
+        stopping: false,
+        described: false,
+        missed_allocations: false,
+        warning: None,
+    }),
 };
 
 const NOT_SEARCHING: u64 = u64::MAX;
@@ -59,6 +68,8 @@ struct State {
     stopping: bool,
     /// Whether the devices are in the journal.
     described: bool,
+    /// From a start of CUDA that was not traced, until that has been counted.
+    missed_allocations: bool,
     warning: Option<Warning>,
 }
 
@@ -93,6 +104,7 @@ impl Cuda {
         }
         report(session, false, "CUDA started only while recording was stopped".into());
         self.trace_if_ready(&mut state, session);
+        state.missed_allocations = !state.tracing && memory::is_on(session);
     }
 
     fn trace_if_ready(&self, state: &mut State, session: &Session) {
@@ -119,6 +131,9 @@ impl Cuda {
         }
         match (result, tracer::cupti()) {
             (Ok(()), Some(cupti)) => {
+                if std::mem::take(&mut state.missed_allocations) {
+                    session.count(Loss::EarlierAllocations);
+                }
                 if state.warning.take().is_some() {
                     let text = "CUPTI became available after CUDA had started; any GPU work before that is missing";
                     session.note(Entry::Notice(text.into()));

@@ -1,0 +1,125 @@
+//! The command line, and so the help and the shell completions.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum, ValueHint};
+use clap_complete::Shell;
+
+use crate::{check, record, report};
+
+/// The examples that end a command's help.
+macro_rules! examples {
+    ($($line:literal),*) => { concat!("Examples:" $(, "\n  ", $line)*) };
+}
+
+/// Tells which Java code put which work on the GPU.
+#[derive(Parser)]
+#[command(name = "gpuprof", version, after_help = examples!(
+    "gpuprof record -o run -- java -jar app.jar",
+    "gpuprof report run",
+    "gpuprof check run --gpu-time forward=2s",
+    "gpuprof help record"
+))]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a Java program under the agent
+    ///
+    /// A command other than java gets the agent through JAVA_TOOL_OPTIONS, so every JVM that it starts
+    /// is recorded. The exit status is the program's.
+    #[command(after_help = examples!(
+        "gpuprof record -- java -jar app.jar",
+        "gpuprof record -o run --options memory=stacks -- bin/app"
+    ))]
+    Record(record::Request),
+    /// Print the verdict, then regions, operators, kernels, copies, memory and losses
+    #[command(after_help = examples!("gpuprof report gpuprof-4711", "gpuprof report run --json | jq .gpu.busy_share"))]
+    Report {
+        /// The agent's output folder, of a finished, running or crashed program
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+        /// Print the whole report as JSON
+        #[arg(long)]
+        json: bool,
+        /// How many rows each table of the text shows
+        #[arg(long, value_name = "N", default_value_t = report::ROWS)]
+        top: usize,
+    },
+    /// Write a recording as a trace
+    #[command(after_help = examples!("gpuprof export gpuprof-4711 -o trace.json.gz"))]
+    Export {
+        /// The agent's output folder, of a finished, running or crashed program
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+        #[arg(long, value_enum, default_value_t = Format::Chrome, ignore_case = true)]
+        format: Format,
+        /// The file to write; a name that ends in .gz compresses, and - is standard output
+        #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        output: PathBuf,
+    },
+    /// Fail if a recording is over a budget, or can't show that it is not
+    #[command(after_help = examples!(
+        "gpuprof check run --gpu-time-per-call forward=5ms --launches forward=4000",
+        "gpuprof check forks/* --peak-memory 8GB --peak-memory tensors=6GB"
+    ))]
+    Check {
+        /// Output folders; their regions are added up, and their highest peak counts
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, required_unless_present = "dry_run")]
+        folders: Vec<PathBuf>,
+        #[command(flatten)]
+        budgets: check::Budgets,
+        /// Only check that the budgets are well formed
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Do what the agent does at exit: write report.txt and trace.json.gz, and print the summary
+    #[command(after_help = examples!("gpuprof finish gpuprof-4711"))]
+    Finish {
+        /// The agent's output folder
+        #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+        /// Print only where the files are
+        #[arg(long)]
+        quiet: bool,
+    },
+    /// Check the driver, devices, CUPTI and permissions, and name the fix for what is missing
+    #[command(after_help = examples!("gpuprof doctor", "gpuprof doctor --cupti /usr/local/cuda"))]
+    Doctor {
+        /// Check this libcupti, as the agent's cupti= would use it
+        #[arg(long, value_name = "PATH", env = "GPUPROF_CUPTI", value_hint = ValueHint::AnyPath)]
+        cupti: Option<PathBuf>,
+    },
+    /// List the agent's options
+    #[command(after_help = examples!("gpuprof options", "gpuprof options --check start=manual,buffer=64MB"))]
+    Options {
+        /// Print them as JSON
+        #[arg(long, conflicts_with = "check")]
+        json: bool,
+        /// Only check that the agent would take these
+        #[arg(long, value_name = "KEY=VALUE,...")]
+        check: Option<String>,
+    },
+    /// Print a script that completes this command in a shell
+    #[command(after_help = examples!(
+        "source <(gpuprof completions bash)",
+        "gpuprof completions zsh > ~/.zfunc/_gpuprof",
+        "gpuprof completions fish > ~/.config/fish/completions/gpuprof.fish"
+    ))]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
+    /// For the agent: print CUDA's devices as JSON
+    #[command(hide = true)]
+    ListDevices,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    /// For Perfetto, chrome://tracing and PyTorch's trace tools
+    Chrome,
+}
