@@ -1,7 +1,11 @@
 """Runs programs on the real JavaCPP PyTorch and DJL packages."""
 
+import fcntl
+import functools
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from harness.jvm import Jvm, Run
@@ -27,6 +31,7 @@ ENV = {
 def run_with_torch(
     jvm: Jvm, *args: Any, env: Mapping[str, object] | None = None, **kwargs: Any
 ) -> Run:
+    _unpack_natives()
     return jvm.run(*args, jvm_args=JVM_ARGS, env={**ENV, **(env or {})}, timeout=600, **kwargs)
 
 
@@ -38,11 +43,14 @@ class Binding:
     program: str
     torch_version: str
 
-    def run(self, jvm: Jvm, *scenes: str, program: str | None = None, **kwargs: Any) -> Run:
+    @property
+    def classpath(self) -> list[Path]:
         folder = ROOT / "build/torch-programs" / self.name
-        classpath = [folder / "classes", *sorted(folder.glob("lib/*.jar"))]
+        return [folder / "classes", *sorted(folder.glob("lib/*.jar"))]
+
+    def run(self, jvm: Jvm, *scenes: str, program: str | None = None, **kwargs: Any) -> Run:
         main = f"programs.{program or self.program}"
-        run = run_with_torch(jvm, main, *scenes, classpath=classpath, **kwargs)
+        run = run_with_torch(jvm, main, *scenes, classpath=self.classpath, **kwargs)
         assert run.stdout.endswith("done\n")
         return run
 
@@ -56,6 +64,27 @@ class Binding:
 
 JAVACPP = Binding("javacpp", "OnJavaCpp", "2.10.0")
 DJL = Binding("djl", "OnDjl", "2.7.1")
+
+
+@functools.cache
+def _unpack_natives() -> None:
+    """One JVM at a time: JavaCPP can load a library that another JVM is still writing, and die."""
+    NATIVES.mkdir(parents=True, exist_ok=True)
+    with (NATIVES / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for binding in (JAVACPP, DJL):
+            unpacked = NATIVES / f"{binding.name}-{binding.torch_version}.unpacked"
+            if not unpacked.exists():
+                Jvm(Path(scratch)).run(
+                    f"programs.{binding.program}",
+                    "first",
+                    classpath=binding.classpath,
+                    agent=False,
+                    jvm_args=JVM_ARGS,
+                    env=ENV,
+                    timeout=600,
+                )
+                unpacked.touch()
 
 
 def operators(recording: Recording) -> dict[str, Json]:
