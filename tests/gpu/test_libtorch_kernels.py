@@ -92,10 +92,12 @@ def test_the_names_pair_off_in_the_order_of_launch(ours, theirs, keep_folder):
         print(f"  gpuprof …{a[start : start + 90]}\n  Kineto  …{b[start : start + 90]}")
     for side in zip(*pairs, strict=True):
         assert [name[:200] for name, partners in Counter(side).items() if partners > 1] == []
+    assert [b[:200] for _, b in unlike if not b.startswith("_Z")] == []
 
 
 def test_each_kernel_has_the_same_operator(ours, theirs):
-    assert_same(*([(k.operator, k.function) for k in side] for side in (ours, theirs)))
+    pairs = ([(k.operator, k.function) for k in side] for side in (ours, theirs))
+    assert_same(*(enumerate(side) for side in pairs))
 
 
 def test_each_kernel_has_the_same_region(ours, theirs):
