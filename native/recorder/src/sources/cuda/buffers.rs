@@ -17,7 +17,7 @@ const MOST_BYTES: usize = 256 * 1024;
 /// About 9 kernels.
 const LEAST_BYTES: usize = 2 * 1024;
 const FILL_TIME_NS: u64 = 100_000_000;
-/// Full buffers wait for the worker's flush, so it is asked for one after this many.
+/// Full buffers wait for the worker's flush, so it is asked for an early one after this many.
 const LOANS_PER_FLUSH: u64 = 32;
 const MAX_SPARE: usize = 48;
 const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
@@ -34,9 +34,11 @@ struct Pool {
     spare: Vec<usize>,
     loans: Vec<Loan>,
     lent_so_far: u64,
+    lent_by_last_flush: u64,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { spare: Vec::new(), loans: Vec::new(), lent_so_far: 0 });
+static POOL: Mutex<Pool> =
+    Mutex::new(Pool { spare: Vec::new(), loans: Vec::new(), lent_so_far: 0, lent_by_last_flush: 0 });
 
 thread_local! {
     /// The time and size of this thread's last request. CUPTI keeps a buffer for each launching thread.
@@ -67,7 +69,7 @@ pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max
     let number = pool.lent_so_far;
     pool.loans.push(Loan { address, size, number });
     pool.lent_so_far += 1;
-    if pool.lent_so_far.is_multiple_of(LOANS_PER_FLUSH) {
+    if pool.lent_so_far - pool.lent_by_last_flush == LOANS_PER_FLUSH {
         worker::tick_early();
     }
     // SAFETY: CUPTI passes places to write to. Zero records means as many as fit.
@@ -89,6 +91,11 @@ pub unsafe fn take_back(buffer: *mut u8) {
         // SAFETY: `lend` allocated it with this layout.
         unsafe { dealloc(buffer, LAYOUT) };
     }
+}
+
+pub fn flush_begins() {
+    let mut pool = POOL.lock();
+    pool.lent_by_last_flush = pool.lent_so_far;
 }
 
 pub fn lent_so_far() -> u64 {

@@ -162,6 +162,7 @@ impl Cuda {
         let tracing = state.tracing;
         drop(state);
         if let Some(cupti) = tracer::cupti().filter(|_| tracing) {
+            buffers::flush_begins();
             let _ = cupti.flush(false);
         }
     }
