@@ -50,8 +50,7 @@ clean: ## Remove what was built, but not the tools
 	rm -rf build target .gradle .kotlin {.,examples,tests}/*/build .{mypy,pytest,ruff}_cache
 
 native:
-	@command -v cargo >/dev/null || { echo "Rust is missing: install it with rustup." >&2; exit 1; }
-	cargo build --release --locked
+	scripts/build-native
 
 examples:
 	$(GRADLE) :examples:{mlp,javacpp-training,djl-inference}:installDist

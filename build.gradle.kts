@@ -41,7 +41,10 @@ tasks.register<Sync>("dist") {
     group = "distribution"
     description = "Writes the agent, the annotations and the command to build/dist."
     from(distributed) { rename("-[0-9.]+\\.jar$", ".jar") }
-    from("target/release/gpuprof") { filePermissions { unix("755") } }
+    dependsOn(":agent:buildNative")
+    val processor = System.getProperty("os.arch").replace("amd64", "x86_64")
+    from("build/native/linux-$processor/gpuprof") { filePermissions { unix("755") } }
+    from("build/native/notices")
     into(layout.buildDirectory.dir("dist"))
 }
 

@@ -40,25 +40,47 @@ tasks.named<JavaCompile>(entry.compileJavaTaskName) {
     options.compilerArgs.add("-Xlint:-options")
 }
 
-val nativeFiles = listOf("libgpuprof_recorder.so", "gpuprof").map { rootDir.resolve("target/release/$it") }
+val nativeFolder = rootDir.resolve("build/native")
+
+val buildNative = tasks.register<Exec>("buildNative") {
+    description = "Builds the recorder and the command. It always runs: Cargo knows what has changed."
+    commandLine(rootDir.resolve("scripts/build-native"), "--quiet")
+}
+
+val nativeFiles = fileTree(nativeFolder) {
+    include("linux-*/libgpuprof_recorder.so", "linux-*/gpuprof")
+    builtBy(buildNative)
+}
+
+val notices = fileTree(nativeFolder.resolve("notices")) { builtBy(buildNative) }
 
 val nativeIndex = tasks.register("nativeIndex") {
-    description = "Writes the platform, hash and sizes of the native files, which Cargo builds."
-    val files = nativeFiles
+    description = "Writes the hash and sizes of each platform's native files."
+    val files: FileCollection = nativeFiles
     val index = layout.buildDirectory.file("native/index.properties")
     inputs.files(files)
     outputs.file(index)
     doLast {
-        val digest = MessageDigest.getInstance("SHA-256")
-        for (file in files) {
-            check(file.isFile) { "$file is missing. Run `make dist`, which builds it first." }
-            digest.update(file.readBytes())
-        }
-        val lines = listOf(
-            "platform=${System.getProperty("os.name")} ${System.getProperty("os.arch")}",
-            "hash=${HexFormat.of().formatHex(digest.digest(), 0, 12)}",
-        ) + files.map { "${it.name}=${it.length()}" }
+        val platforms = files.sorted().groupBy { it.parentFile.name }
+        val lines = platforms.flatMap { (platform, parts) ->
+            val digest = MessageDigest.getInstance("SHA-256")
+            parts.forEach { digest.update(it.readBytes()) }
+            parts.map { "$platform/${it.name}=${it.length()}" } +
+                "$platform/hash=${HexFormat.of().formatHex(digest.digest(), 0, 12)}"
+        } + "platforms=${platforms.keys.joinToString(" and ")}"
         index.get().asFile.writeText(lines.joinToString("\n", postfix = "\n"))
+    }
+}
+
+// Other machines take the jar from a repository, so a build that fell back to this one must not get there unasked.
+tasks.withType<AbstractPublishToMaven>().configureEach {
+    val files: FileCollection = nativeFiles
+    val choice = providers.environmentVariable("GPUPROF_NATIVE")
+    doFirst {
+        check(choice.orNull == "host" || files.map { it.parentFile }.distinct().size == 2) {
+            "The agent was built for this machine only. Run `GPUPROF_NATIVE=all scripts/build-native` to see " +
+                "what is missing, or set GPUPROF_NATIVE=host to publish it as it is."
+        }
     }
 }
 
@@ -77,6 +99,7 @@ tasks.shadowJar {
     archiveFileName = "gpuprof-agent.jar"
     from(entry.output)
     into("dev/gpuprof/agent/bundle") { from(nativeFiles, nativeIndex, hooksResource) }
+    metaInf.from(notices)
     relocate("org.objectweb.asm", "dev.gpuprof.agent.asm")
     manifest.attributes(
         "Premain-Class" to "dev.gpuprof.agent.Agent",

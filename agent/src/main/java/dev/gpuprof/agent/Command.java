@@ -1,6 +1,9 @@
 package dev.gpuprof.agent;
 
 import java.io.IOException;
+import java.net.URI;
+import java.net.URL;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,7 +16,7 @@ final class Command {
     List<String> words = new ArrayList<>();
     words.add(NativeCache.forThisUser(new Bundle()).unpack().resolve(Bundle.COMMAND).toString());
     words.addAll(Arrays.asList(args));
-    Process process = new ProcessBuilder(words).inheritIO().start();
+    Process process = start(new ProcessBuilder(words).inheritIO());
     // A signal that is sent to the JVM alone must not leave the command running.
     Runtime.getRuntime()
         .addShutdownHook(
@@ -24,5 +27,21 @@ final class Command {
               }
             });
     return process.waitFor();
+  }
+
+  private static Process start(ProcessBuilder command) throws SetupException {
+    // For `gpuprof record`, which would otherwise look for the jar beside itself.
+    command.environment().put("GPUPROF_AGENT_JAR", ownJar().toString());
+    try {
+      return command.start();
+    } catch (IOException e) {
+      throw new SetupException(
+          "the command does not start (" + e.getMessage() + "). " + Bundle.NEEDS);
+    }
+  }
+
+  private static Path ownJar() {
+    URL location = Command.class.getProtectionDomain().getCodeSource().getLocation();
+    return Path.of(URI.create(location.toString()));
   }
 }

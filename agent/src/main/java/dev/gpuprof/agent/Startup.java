@@ -41,9 +41,7 @@ final class Startup {
           "this JVM denies native access. Add --enable-native-access=ALL-UNNAMED.");
     } catch (UnsatisfiedLinkError e) {
       throw new SetupException(
-          "the recorder does not load ("
-              + e.getMessage()
-              + "). Use a gpuprof that was built for this system's C library.");
+          "the recorder does not load (" + e.getMessage() + "). " + Bundle.NEEDS);
     }
   }
 
