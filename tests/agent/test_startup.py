@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -138,7 +139,7 @@ def test_jvms_that_start_together_unpack_one_copy(jvm):
     launch = {"classpath": program("Endings.java"), "env": {"XDG_CACHE_HOME": cache}}
     children = [jvm.start("Endings", "normally", options="gpu=off", **launch) for _ in range(4)]
     assert [calls(child.wait()) for child in children] == [ONE_RUN] * 4
-    [folder] = (cache / "gpuprof").iterdir()
+    [folder] = filter(Path.is_dir, (cache / "gpuprof").iterdir())
     assert sorted(file.name for file in folder.iterdir()) == ["gpuprof", "libgpuprof_recorder.so"]
 
 
@@ -149,12 +150,11 @@ def test_without_a_home_the_native_files_go_to_the_temporary_folder(jvm):
     assert cache.stat().st_mode & 0o777 == 0o700
 
 
-def test_nowhere_to_unpack_gets_one_line(jvm):
+def test_an_unusable_cache_folder_gets_one_line(jvm):
     blocked = jvm.folder / "file"
     blocked.touch()
-    flags = [f"-Duser.home={blocked}", f"-Djava.io.tmpdir={blocked}"]
-    run = hello(jvm, jvm_args=flags, env={"XDG_CACHE_HOME": blocked})
-    assert_runs_on_unrecorded(run, str(blocked), "XDG_CACHE_HOME")
+    run = hello(jvm, env={"GPUPROF_CACHE_DIR": blocked})
+    assert_runs_on_unrecorded(run, f"{blocked}: Not a directory", "Set GPUPROF_CACHE_DIR")
 
 
 @pytest.mark.parametrize("jdk", JDKS)

@@ -4,16 +4,15 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.StringJoiner;
 
 /**
  * Puts the native files on disk, in a folder that only this user can change.
@@ -33,87 +32,47 @@ final class NativeCache {
     InputStream open(String name) throws IOException;
   }
 
-  private static final int GROUP_AND_OTHERS = 0077;
-
   private final Source source;
-  private final List<Path> caches;
-  private final Path temporary;
-  private final int uid;
+  private final List<CachePlace> places;
 
-  /** Tries each of {@code caches}, then a new folder under {@code temporary}. */
-  NativeCache(Source source, List<Path> caches, Path temporary, int uid) {
+  NativeCache(Source source, List<CachePlace> places) {
     this.source = source;
-    this.caches = caches;
-    this.temporary = temporary;
-    this.uid = uid;
+    this.places = places;
   }
 
   static NativeCache forThisUser(Source source) {
-    List<Path> caches = new ArrayList<>();
-    String cacheHome = System.getenv("XDG_CACHE_HOME");
-    if (cacheHome != null && cacheHome.startsWith("/")) {
-      caches.add(Path.of(cacheHome, "gpuprof"));
-    }
-    // For a user without an account entry, as in many containers, this is "?".
-    File home = new File(System.getProperty("user.home"));
-    if (home.isAbsolute() && home.isDirectory()) {
-      caches.add(home.toPath().resolve(".cache/gpuprof"));
-    }
-    int uid = currentUid();
-    Path temporary = Path.of(System.getProperty("java.io.tmpdir")).toAbsolutePath();
-    caches.add(temporary.resolve("gpuprof-cache-" + uid));
-    return new NativeCache(source, caches, temporary, uid);
+    return new NativeCache(source, CachePlace.forThisUser());
   }
 
   /** Returns the real path of a folder that holds every file, ready to run. */
   Path unpack() throws SetupException {
-    StringBuilder failures = new StringBuilder();
-    for (Path cache : caches) {
+    StringJoiner failures = new StringJoiner("; ");
+    for (CachePlace place : places) {
       try {
-        claim(cache);
-        return unpackInto(cache);
+        return unpackInto(place.claim());
       } catch (IOException e) {
-        failures.append(failures.length() == 0 ? "" : "; ").append(describe(e));
+        failures.add(place + ": " + reason(e));
+      } catch (InvalidPathException e) {
+        failures.add(place + ": its name is not in the locale's character set");
       }
     }
-    Path own = null;
-    try {
-      own = Files.createTempDirectory(temporary, "gpuprof-cache-");
-      return unpackInto(own);
-    } catch (IOException e) {
-      if (own != null) {
-        own.toFile().delete();
-      }
-      throw new SetupException(
-          "cannot unpack the native files ("
-              + failures
-              + "). Set XDG_CACHE_HOME to a writable folder that is not mounted noexec.");
-    }
-  }
-
-  /** Creates the cache, or makes sure that nobody else could have put code into it. */
-  private void claim(Path cache) throws IOException {
-    if (!cache.toFile().exists()) {
-      Files.createDirectories(cache.getParent());
-      try {
-        Files.createDirectory(cache, PosixFilePermissions.asFileAttribute(ownerOnly()));
-      } catch (FileAlreadyExistsException e) {
-        // Another JVM was faster. The check below decides.
-      }
-    }
-    int owner = (Integer) Files.getAttribute(cache, "unix:uid", LinkOption.NOFOLLOW_LINKS);
-    int mode = (Integer) Files.getAttribute(cache, "unix:mode", LinkOption.NOFOLLOW_LINKS);
-    if (owner != uid || (mode & GROUP_AND_OTHERS) != 0) {
-      throw new IOException(cache + " is not private to this user");
-    }
+    throw new SetupException(
+        "cannot unpack the native files ("
+            + failures
+            + "). Set "
+            + CachePlace.VARIABLE
+            + " to a writable folder that is not mounted noexec.");
   }
 
   private Path unpackInto(Path cache) throws IOException {
-    Path folder = cache.toRealPath().resolve(source.hash());
+    Path folder = cache.resolve(source.hash());
+    CacheLease.take(folder);
     if (isWhole(folder)) {
       return folder;
     }
-    Path staging = Files.createTempDirectory(cache, "unpacking-");
+    // Only a new build adds to the cache, so other starts need not pay for this.
+    CacheLease.removeUnused(cache);
+    Path staging = Files.createTempDirectory(cache, CacheLease.STAGING_PREFIX);
     try {
       for (String name : source.names()) {
         write(name, staging.resolve(name));
@@ -131,9 +90,9 @@ final class NativeCache {
   private void write(String name, Path file) throws IOException {
     try (FileOutputStream out = new FileOutputStream(file.toFile());
         InputStream in = source.open(name)) {
-      Files.setPosixFilePermissions(file, ownerOnly());
+      Files.setPosixFilePermissions(file, CachePlace.OWNER_ONLY);
       if (!Files.isExecutable(file)) {
-        throw new IOException(file.getParent().getParent() + " is mounted noexec");
+        throw new IOException("mounted noexec");
       }
       in.transferTo(out);
       // Later runs check only the size, which a crash could leave right with the content missing.
@@ -168,23 +127,15 @@ final class NativeCache {
     return file.length() == source.size(name) && file.canExecute();
   }
 
-  private static Set<PosixFilePermission> ownerOnly() {
-    return PosixFilePermissions.fromString("rwx------");
-  }
-
-  /** Returns -1, which owns no folder, if the system does not tell. */
-  private static int currentUid() {
-    try {
-      return (Integer) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
-    } catch (IOException e) {
-      return -1;
+  /** The message of a file exception is mostly a path, which the caller gives in short. */
+  private static String reason(IOException e) {
+    if (e instanceof AccessDeniedException) {
+      return "Permission denied";
     }
-  }
-
-  /** The message of most file exceptions is only the path: the class is the reason. */
-  private static String describe(IOException e) {
-    return e.getClass() == IOException.class
-        ? e.getMessage()
-        : e.getClass().getSimpleName() + ": " + e.getMessage();
+    if (e instanceof NoSuchFileException) {
+      return "No such folder";
+    }
+    String reason = e instanceof FileSystemException ? ((FileSystemException) e).getReason() : null;
+    return reason != null ? reason : e.getMessage();
   }
 }

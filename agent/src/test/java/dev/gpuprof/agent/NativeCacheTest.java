@@ -1,18 +1,22 @@
 package dev.gpuprof.agent;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.gpuprof.agent.CachePlace.Kind;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
@@ -24,6 +28,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class NativeCacheTest {
+  private static final FileAttribute<?> PRIVATE =
+      PosixFilePermissions.asFileAttribute(CachePlace.OWNER_ONLY);
+
   private final AtomicInteger reads = new AtomicInteger();
 
   /** Each file holds its own name. */
@@ -59,8 +66,8 @@ class NativeCacheTest {
   @BeforeEach
   void chooseFolders(@TempDir Path folder) throws IOException {
     root = folder.toRealPath();
-    first = root.resolve("home/first");
-    second = root.resolve("second");
+    first = root.resolve("home/first/gpuprof");
+    second = root.resolve("second/gpuprof");
     uid = (Integer) Files.getAttribute(root, "unix:uid");
   }
 
@@ -92,24 +99,41 @@ class NativeCacheTest {
 
   @Test
   void passesOverALink() throws Exception {
-    Files.createDirectories(first.getParent());
+    Files.createDirectories(first.getParent(), PRIVATE);
     Files.createSymbolicLink(first, root);
     assertEquals(second.resolve("abc"), unpack());
   }
 
   @Test
-  void usesANewTemporaryFolderIfEveryCacheIsSomeoneElses() throws Exception {
-    Path folder = new NativeCache(source, List.of(first, second), root, uid + 1).unpack();
-    assertTrue(folder.getParent().getFileName().toString().startsWith("gpuprof-cache-"));
+  void makesNothingBelowAFolderThatOthersCanWrite() throws Exception {
+    Path home = Files.createDirectory(root.resolve("home"));
+    Files.setPosixFilePermissions(home, PosixFilePermissions.fromString("rwxrwx---"));
+    assertEquals(second.resolve("abc"), unpack());
+    assertFalse(Files.exists(first.getParent()));
+  }
+
+  @Test
+  void trustsTheFoldersAboveAChosenPlace() throws Exception {
+    Path open = Files.createDirectory(root.resolve("open"));
+    Files.setPosixFilePermissions(open, PosixFilePermissions.fromString("rwxrwxrwx"));
+    assertThrows(SetupException.class, () -> unpackInto(open, Kind.SHARED));
+    assertEquals(open.resolve("gpuprof-cache-" + uid + "/abc"), unpackInto(open, Kind.CHOSEN));
+  }
+
+  @Test
+  void keepsToOneOtherNameIfTheUsualOneIsTaken() throws Exception {
+    Files.createFile(root.resolve("gpuprof-cache-" + uid), PRIVATE);
+    Path folder = unpackInto(root, Kind.SHARED);
     assertEquals("library", Files.readString(folder.resolve("library")));
+    assertEquals(folder, unpackInto(root, Kind.SHARED));
   }
 
   @Test
   void namesThePlaceAndTheFixIfNothingIsWritable() throws Exception {
     Path file = Files.createFile(root.resolve("file"));
-    NativeCache cache = new NativeCache(source, List.of(file.resolve("cache")), file, uid);
-    String message = assertThrows(SetupException.class, cache::unpack).getMessage();
-    assertTrue(message.contains(file.toString()) && message.contains("XDG_CACHE_HOME"), message);
+    String message =
+        assertThrows(SetupException.class, () -> unpackInto(file, Kind.CHOSEN)).getMessage();
+    assertTrue(message.contains(file + ": ") && message.contains("GPUPROF_CACHE_DIR"), message);
   }
 
   @Test
@@ -126,10 +150,16 @@ class NativeCacheTest {
       assertEquals(first.resolve("abc"), result.get());
     }
     pool.shutdown();
-    assertEquals(List.of("abc"), List.of(first.toFile().list()));
+    assertEquals(Set.of("abc", "lock"), Set.of(first.toFile().list()));
   }
 
   private Path unpack() throws SetupException {
-    return new NativeCache(source, List.of(first, second), root, uid).unpack();
+    CachePlace preferred = new CachePlace(first.getParent().toString(), Kind.PERSONAL, uid);
+    CachePlace other = new CachePlace(second.getParent().toString(), Kind.PERSONAL, uid);
+    return new NativeCache(source, List.of(preferred, other)).unpack();
+  }
+
+  private Path unpackInto(Path parent, Kind kind) throws SetupException {
+    return new NativeCache(source, List.of(new CachePlace(parent.toString(), kind, uid))).unpack();
   }
 }
