@@ -3,7 +3,7 @@
 import pytest
 
 from harness import gpuprof
-from harness.bindings import calls_by_shape, host_tensors, square_product
+from harness.bindings import JAVACPP, calls_by_shape, host_tensors, square_product
 
 STEPS = 200
 MIB = 1 << 20  # The size of each tensor in the loops.
@@ -27,6 +27,11 @@ def test_a_leak_is_blamed_on_its_line_and_not_on_the_alike_line_above(leaking, b
     assert growth["bytes_per_step"] == pytest.approx(MIB, rel=0.02)
     assert line in growth["message"]
     assert {holder["line"] for holder in host_tensors(leaking)["live"]} - {None} == {line}
+
+
+def test_a_trickle_among_large_temporaries_of_varying_size_is_blamed_on_its_line(jvm):
+    [growth] = JAVACPP.run(jvm, "trickle").report["memory"]["growth"]
+    assert growth["line"] == JAVACPP.line("trickle", "trickle")
 
 
 def test_the_summary_at_exit_names_the_leaking_line(leaking, binding):

@@ -35,12 +35,31 @@ const ELEMENT_TYPES: [&str; 30] = [
     "uint32", "uint64",
 ];
 
+/// A `ScalarType`, and above it the flags of a tensor that has fewer elements than its sizes say.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ElementType(pub u32);
 
 impl ElementType {
+    const SPARSE: u32 = 1 << 16;
+    const META: u32 = 1 << 17;
+
+    #[inline]
+    pub fn new(number: u16, sparse: bool, meta: bool) -> Self {
+        Self(u32::from(number) | if sparse { Self::SPARSE } else { 0 } | if meta { Self::META } else { 0 })
+    }
+
+    pub fn number(self) -> u16 {
+        self.0 as u16
+    }
+
+    /// `None` for a tensor that holds all of its elements.
+    pub fn qualifier(self) -> Option<&'static str> {
+        let flags = [(Self::META, "meta"), (Self::SPARSE, "sparse")];
+        flags.into_iter().find(|(flag, _)| self.0 & flag != 0).map(|(_, word)| word)
+    }
+
     pub fn name(self) -> Option<&'static str> {
-        ELEMENT_TYPES.get(self.0 as usize).copied()
+        ELEMENT_TYPES.get(usize::from(self.number())).copied()
     }
 }
 

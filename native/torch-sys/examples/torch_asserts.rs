@@ -38,6 +38,7 @@ fn for_details(tags: abi::Tags) -> Vec<String> {
         ("sizeof(c10::DebugInfoKind)", 1),
         ("c10::DebugInfoKind::TEST_INFO_2", abi::SPARE_DEBUG_INFO.into()),
         ("at::RecordScope::BACKWARD_FUNCTION", abi::SCOPE_BACKWARD.into()),
+        ("at::RecordScope::TORCHSCRIPT_FUNCTION", abi::SCOPE_SCRIPT_FUNCTION.into()),
         ("at::RecordScope::USER_SCOPE", abi::SCOPE_USER.into()),
         ("C10_SIZES_AND_STRIDES_MAX_INLINE_SIZE", abi::INLINE_DIMENSIONS as u32),
         ("offsetof(c10::impl::SizesAndStrides, outOfLineStorage_)", 8),
@@ -49,7 +50,12 @@ fn for_details(tags: abi::Tags) -> Vec<String> {
         ("c10::IValue::Tag::GenericList", tags.list),
     ];
     let constants = constants.into_iter().map(|(expression, value)| format!("int({expression}) == {value}"));
-    constants.chain(layouts(|_| true)).collect()
+    let keys = [
+        ("c10::sparse_ks | c10::sparse_csr_ks", abi::SPARSE_KEYS),
+        ("c10::DispatchKeySet(c10::BackendComponent::MetaBit)", tags.meta_key),
+    ];
+    let keys = keys.map(|(set, bits)| format!("({set}).repr_ == {bits}"));
+    constants.chain(keys).chain(layouts(|_| true)).collect()
 }
 
 /// A bit field has no offset that the compiler can be asked for.

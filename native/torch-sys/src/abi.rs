@@ -54,6 +54,7 @@ classes! {
         element_type: u16 = "data_type_.index_",
         device_and_flags: [u8; 4],
         policy_bits: u8,
+        dispatch_keys: u64 = "key_set_",
     }
 
     Device = "c10::Device" {
@@ -64,11 +65,14 @@ classes! {
 
 pub const SCOPES: usize = 10;
 pub const SCOPE_BACKWARD: u8 = 1;
+pub const SCOPE_SCRIPT_FUNCTION: u8 = 2;
 pub const SCOPE_USER: u8 = 7;
 /// With more, the start of `TensorImpl::sizes` points at them.
 pub const INLINE_DIMENSIONS: usize = 5;
 /// In `TensorImpl::policy_bits`: a subclass keeps the sizes, as nested and symbolic tensors do.
 pub const CUSTOM_SIZES: u8 = 8;
+/// In `TensorImpl::dispatch_keys`: those of the coordinate layout and of the compressed ones.
+pub const SPARSE_KEYS: u64 = 3 << 23;
 /// `TEST_INFO_2`, which only PyTorch's own tests use.
 pub const SPARE_DEBUG_INFO: u8 = 6;
 pub const DEVICE_CUDA: i8 = 1;
@@ -78,9 +82,10 @@ pub const TAG_TENSOR: u32 = 1;
 pub const TAG_DOUBLE: u32 = 3;
 pub const TAG_INT: u32 = 5;
 
-/// The tags of `IValue` that differ between versions.
+/// The tags of `IValue`, and the dispatch key, that differ between versions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Tags {
     pub boolean: u32,
     pub list: u32,
+    pub meta_key: u64,
 }

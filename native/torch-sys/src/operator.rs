@@ -14,7 +14,7 @@ static OPERATORS: OnceLock<Operators> = OnceLock::new();
 /// It must not panic, nor run an operator.
 pub trait Observer {
     fn begin(operator: Operator<'_>);
-    /// Takes [`Operator::id`]. It may be one that `begin` was not told of.
+    /// Takes [`Operator::id`]. It may be one that `begin` was not told of, or was told of on another thread.
     fn end(id: usize);
 }
 
@@ -113,6 +113,8 @@ extern "C" fn end<O: Observer>(record: *const RecordFunction, _context: *mut c_v
 pub enum Scope {
     Forward,
     Backward,
+    /// A function of a TorchScript model.
+    Script,
     /// The program's own `record_function`.
     User,
 }
@@ -153,6 +155,7 @@ impl<'a> Operator<'a> {
             unsafe { (&*self.record, Values::new(insides, (*self.record).inputs, (*self.record).input_count)) };
         let (scope, forward_thread) = match record.scope {
             abi::SCOPE_BACKWARD => (Scope::Backward, record.forward_thread),
+            abi::SCOPE_SCRIPT_FUNCTION => (Scope::Script, record.thread),
             abi::SCOPE_USER => (Scope::User, record.thread),
             _ => (Scope::Forward, record.thread),
         };

@@ -22,6 +22,9 @@ pub enum Value<'a> {
     Tensor {
         element: u16,
         sizes: Option<&'a [u64]>,
+        sparse: bool,
+        /// On the device that has shapes and no data.
+        meta: bool,
     },
     Integer(i64),
     Boolean(bool),
@@ -55,7 +58,7 @@ impl<'a> Iterator for Values<'a> {
             abi::TAG_NONE => Value::None,
             abi::TAG_TENSOR if value.payload == insides.undefined_tensor => Value::None,
             // SAFETY: the tag says what the payload is, and the value keeps it alive.
-            abi::TAG_TENSOR => unsafe { tensor(&*(value.payload as *const TensorImpl)) },
+            abi::TAG_TENSOR => unsafe { tensor(&*(value.payload as *const TensorImpl), insides.tags) },
             abi::TAG_INT => Value::Integer(value.payload as i64),
             abi::TAG_DOUBLE => Value::Float(f64::from_bits(value.payload)),
             tag if tag == insides.tags.boolean => Value::Boolean(value.payload as u8 != 0),
@@ -79,12 +82,13 @@ impl ExactSizeIterator for Values<'_> {}
 /// # Safety
 /// `tensor` is libtorch's own.
 #[inline]
-unsafe fn tensor(tensor: &TensorImpl) -> Value<'_> {
+unsafe fn tensor(tensor: &TensorImpl, tags: Tags) -> Value<'_> {
     let sizes = match tensor.dimensions {
         _ if tensor.policy_bits & abi::CUSTOM_SIZES != 0 => None,
         count @ ..=abi::INLINE_DIMENSIONS => Some(&tensor.sizes[..count]),
         // SAFETY: the caller's promise.
         count => Some(unsafe { items(tensor.sizes[0] as *const u64, count) }),
     };
-    Value::Tensor { element: tensor.element_type, sizes }
+    let [sparse, meta] = [abi::SPARSE_KEYS, tags.meta_key].map(|keys| tensor.dispatch_keys & keys != 0);
+    Value::Tensor { element: tensor.element_type, sizes, sparse, meta }
 }

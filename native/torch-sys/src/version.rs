@@ -29,8 +29,8 @@ impl Support {
 
     pub fn of(version: Option<Version>) -> Self {
         match version.map(|version| (version.major, version.minor)) {
-            Some((2, 7)) => Self::Full(Tags { boolean: 9, list: 13 }),
-            Some((2, 10 | 11)) => Self::Full(Tags { boolean: 10, list: 14 }),
+            Some((2, 7)) => Self::Full(Tags { boolean: 9, list: 13, meta_key: 1 << 14 }),
+            Some((2, 10 | 11)) => Self::Full(Tags { boolean: 10, list: 14, meta_key: 1 << 15 }),
             Some((2, 1..=NEWEST_KNOWN_MINOR)) => Self::Names,
             _ => Self::NoOperators,
         }

@@ -75,9 +75,10 @@ fn weight_at_each_position(tensor: &[u64], weight: &[u64]) -> Option<u64> {
 struct Arguments<'a>(&'a [Input]);
 
 impl Arguments<'_> {
+    /// Those of a sparse or meta tensor say nothing of the work.
     fn sizes(&self, index: usize) -> Option<&[u64]> {
         match self.0.get(index)? {
-            Input::Tensor { sizes, .. } => sizes.as_deref(),
+            Input::Tensor { element, sizes } if element.qualifier().is_none() => sizes.as_deref(),
             _ => None,
         }
     }

@@ -80,7 +80,7 @@ fn put(input: &Input, in_list: bool, builder: &mut InputsBuilder<'_>) {
 }
 
 fn element_name(element: ElementType) -> String {
-    element.name().map_or_else(|| format!("type{}", element.0), Into::into)
+    element.name().map_or_else(|| format!("type{}", element.number()), Into::into)
 }
 
 fn joined(items: impl Iterator<Item = String>) -> String {
@@ -91,7 +91,8 @@ fn describe(input: &Input) -> Option<String> {
     match input {
         Input::Tensor { element, sizes } => {
             let sizes = sizes.as_ref().map_or("?".into(), |sizes| joined(sizes.iter().map(u64::to_string)));
-            Some(format!("{}[{sizes}]", element_name(*element)))
+            let qualifier = element.qualifier().map(|word| format!("{word} ")).unwrap_or_default();
+            Some(format!("{qualifier}{}[{sizes}]", element_name(*element)))
         }
         Input::Integer(number) => Some(number.to_string()),
         Input::Boolean(truth) => Some(truth.to_string()),

@@ -3,6 +3,7 @@
 mod elsewhere;
 mod operators;
 mod regions;
+mod roaming;
 pub mod virtual_threads;
 
 use std::cell::RefCell;

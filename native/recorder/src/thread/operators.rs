@@ -2,7 +2,7 @@
 
 use gpuprof_format::record::{NO_NAME, NO_STACK, NameId, Record, Slot, StackId};
 
-use super::{Region, Thread};
+use super::{Region, Thread, roaming};
 use crate::clock::QuickClock;
 use crate::jvm::stacks;
 
@@ -23,17 +23,25 @@ impl Thread {
         shown_outside: &[NameId],
         make: impl FnOnce(Slot) -> Record<'a>,
     ) {
-        self.open(region, shown_outside, QuickClock::now, make);
+        let token = self.open(region, shown_outside, QuickClock::now, make);
+        if let (Some(id), Some(token)) = (region.roaming_id(), token) {
+            roaming::remember(id, token);
+        }
     }
 
     #[inline(always)]
     pub fn end_operator(&mut self, id: usize) {
         let is_it =
             |region| matches!(region, Region::Operator { id: it, .. } | Region::Scope { id: it, .. } if it == id);
-        if let Some(slot) = self.strand.open.iter().rfind(|open| is_it(open.region)).map(|open| open.slot) {
-            self.record_quickly(Record::End { slot });
-            self.forget(slot);
-        }
+        // One that ended elsewhere has left its id free for another.
+        self.forget_regions_ended_elsewhere();
+        let Some(open) = self.strand.open.iter().rfind(|open| is_it(open.region)) else {
+            return roaming::take(id).map_or((), |token| self.end(token));
+        };
+        let slot = open.slot;
+        open.region.roaming_id().and_then(roaming::take);
+        self.record_quickly(Record::End { slot });
+        self.forget(slot);
     }
 
     #[inline(always)]

@@ -33,6 +33,8 @@ pub enum Region {
     Operator {
         name: NameId,
         id: usize,
+        /// Whether it may end on another thread, as a scope always may.
+        roams: bool,
         caller: Option<Caller>,
         /// Once an allocation has needed it.
         stack: StackId,
@@ -40,6 +42,15 @@ pub enum Region {
 }
 
 impl Region {
+    /// The id of an operator or a scope that may end on another thread.
+    #[inline(always)]
+    pub(super) fn roaming_id(self) -> Option<usize> {
+        match self {
+            Self::Scope { id, .. } | Self::Operator { id, roams: true, .. } => Some(id),
+            _ => None,
+        }
+    }
+
     /// The name, the origin, whether it is a step, and the hand-off or zero.
     #[inline(always)]
     fn identity(self) -> (NameId, Origin, bool, u64) {

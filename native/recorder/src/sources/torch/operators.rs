@@ -70,7 +70,7 @@ fn begin(operator: Operator<'_>, thread: &mut Thread, scratch: &mut Scratch) {
     let (id, text) = (operator.id(), operator.name().to_bytes());
     let name = scratch.name(text, thread.session);
     let mut inputs = InputsBuilder::new(&mut scratch.inputs);
-    let (backward, sequence, forward_thread) = match operator.details() {
+    let (backward, roams, sequence, forward_thread) = match operator.details() {
         Some(Details { scope: Scope::User, .. }) => {
             let make = |slot| Record::Begin { slot, name, origin: Origin::Torch, step: false };
             return thread.begin_operator(Region::Scope { name, id }, &[name], make);
@@ -80,16 +80,18 @@ fn begin(operator: Operator<'_>, thread: &mut Thread, scratch: &mut Scratch) {
                 put_values(details.inputs, true, &mut inputs);
             }
             let link = details.sequence.map_or((0, 0), |sequence| (sequence + 1, details.forward_thread));
-            (details.scope == Scope::Backward, link.0, link.1)
+            (details.scope == Scope::Backward, details.scope == Scope::Script, link.0, link.1)
         }
-        None => (false, 0, 0),
+        None => (false, !text.starts_with(b"aten::"), 0, 0),
     };
     let (row, caller) =
         if thread.is_in_operator() { None } else { backward::caller_of(text, thread.system_id) }.unzip();
     let (inputs, shown_outside) = (inputs.finish(), markers::operators_go_out().then_some(name));
-    thread.begin_operator(Region::Operator { name, id, caller, stack: NO_STACK }, shown_outside.as_slice(), |slot| {
-        Record::Operator { slot, name, backward, sequence, forward_thread, caller: row.unwrap_or(0), inputs }
-    });
+    thread.begin_operator(
+        Region::Operator { name, id, roams, caller, stack: NO_STACK },
+        shown_outside.as_slice(),
+        |slot| Record::Operator { slot, name, backward, sequence, forward_thread, caller: row.unwrap_or(0), inputs },
+    );
 }
 
 fn put_values(values: Values<'_>, outermost: bool, inputs: &mut InputsBuilder<'_>) {
@@ -97,7 +99,9 @@ fn put_values(values: Values<'_>, outermost: bool, inputs: &mut InputsBuilder<'_
         match value {
             _ if inputs.is_cut() => return,
             Value::None => inputs.none(),
-            Value::Tensor { element, sizes } => inputs.tensor(ElementType(element.into()), sizes),
+            Value::Tensor { element, sizes, sparse, meta } => {
+                inputs.tensor(ElementType::new(element, sparse, meta), sizes)
+            }
             Value::Integer(number) => inputs.integer(number),
             Value::Boolean(truth) => inputs.boolean(truth),
             Value::Float(number) => inputs.float(number),

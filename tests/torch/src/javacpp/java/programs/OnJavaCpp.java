@@ -5,6 +5,7 @@ import dev.gpuprof.GpuRegion;
 import dev.gpuprof.Region;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import org.bytedeco.javacpp.PointerScope;
 import org.bytedeco.pytorch.Tensor;
 import org.bytedeco.pytorch.global.torch;
@@ -16,6 +17,39 @@ public final class OnJavaCpp extends Scenes {
 
   public static void main(String[] args) throws Exception {
     new OnJavaCpp().playAll(args);
+  }
+
+  @Override
+  void play(String scene) throws Exception {
+    switch (scene) {
+      case "fork":
+        Unusual.forkingModel();
+        break;
+      case "hollow":
+        Unusual.sparseAndMetaProducts();
+        break;
+      case "trickle":
+        trickle();
+        break;
+      default:
+        super.play(scene);
+    }
+  }
+
+  /** Keeps 64 bytes in every tenth step, among far larger temporaries whose sizes vary. */
+  private static void trickle() {
+    Random random = new Random(1);
+    for (int step = 0; step < STEPS; step++) {
+      try (PointerScope scope = new PointerScope()) {
+        for (int i = 0; i < 5; i++) {
+          torch.ones(step == 0 ? FLOATS : 1 + random.nextInt(FLOATS / 2));
+        }
+      }
+      if (step % 10 == 0) {
+        KEPT.add(torch.ones(16)); // trickle
+      }
+      GpuProf.step();
+    }
   }
 
   @Override
