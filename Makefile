@@ -10,13 +10,14 @@ GRADLE := scripts/gradle --console=plain --quiet --no-watch-fs
 VENV := .tools/venv/bin
 PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 PYTEST_ARGS ?=
+REPOSITORY = build/repository
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
 C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
-.PHONY: help demo dist test check gpu-kit bench format clean
-.PHONY: native examples test-build lint unit-tests python-tools
+.PHONY: help demo dist install publish test check gpu-kit bench format clean
+.PHONY: native examples test-build lint unit-tests plugin-tests python-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -27,7 +28,14 @@ demo: dist ## Profile an example and print its report
 dist: native ## Write the agent, the annotations and the command to build/dist
 	$(GRADLE) :dist
 
-test: lint unit-tests test-build ## Run the linters, the type checks and every test that needs no GPU
+install: native ## Put the Gradle plugin, the agent and the annotations in the local Maven repository
+	$(GRADLE) publishToMavenLocal
+	@echo "The local Maven repository has dev.gpuprof now. docs/gradle.md and docs/maven.md show how to use it."
+
+publish: native ## Write the same to a Maven repository in the folder REPOSITORY (build/repository)
+	$(GRADLE) publish -Prepository="$(REPOSITORY)"
+
+test: lint unit-tests test-build plugin-tests ## Run the linters, the type checks and every test that needs no GPU
 	$(PYTEST) $(PYTEST_ARGS)
 
 check: lint unit-tests test-build ## The same without the slow tests
@@ -47,13 +55,13 @@ format: python-tools ## Format every source file
 	$(VENV)/clang-format -i $(C_SOURCES)
 
 clean: ## Remove what was built, but not the tools
-	rm -rf build target .gradle .kotlin {.,examples,tests}/*/build .{mypy,pytest,ruff}_cache
+	rm -rf build target {.,examples}/.{gradle,kotlin} {.,examples,tests}/*/build .{mypy,pytest,ruff}_cache
 
 native:
 	scripts/build-native
 
 examples:
-	$(GRADLE) :examples:{mlp,javacpp-training,djl-inference}:installDist
+	$(GRADLE) -p examples installDist
 
 test-build: dist examples
 	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs
@@ -71,6 +79,9 @@ lint: python-tools
 unit-tests: native
 	cargo test --workspace --locked --quiet
 	$(GRADLE) check formatCheck
+
+plugin-tests: test-build
+	$(GRADLE) :gradle-plugin:functionalTest
 
 python-tools:
 	@scripts/python-env >/dev/null

@@ -30,6 +30,10 @@ subprojects {
     }
 }
 
+for (published in listOf(":annotations", ":agent", ":gradle-plugin")) {
+    project(published).apply(from = rootDir.resolve("gradle/publishing.gradle.kts"))
+}
+
 val distributed = configurations.create("distributed") { isTransitive = false }
 
 dependencies {
@@ -50,7 +54,7 @@ tasks.register<Sync>("dist") {
 
 // The linters work on files, not source sets, because the tests compile some programs themselves.
 val javaSources = fileTree(rootDir) {
-    include("annotations/**/*.java", "agent/**/*.java", "examples/**/*.java", "tests/**/*.java")
+    include(listOf("annotations", "agent", "gradle-plugin", "examples", "tests").map { "$it/**/*.java" })
     exclude("**/build/**")
 }
 

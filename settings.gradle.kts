@@ -15,11 +15,16 @@ dependencyResolutionManagement {
 
 rootProject.name = "gpuprof"
 
-include("annotations", "agent")
+check(GradleVersion.current() >= GradleVersion.version("9.0.0")) {
+    "Building gpuprof needs Gradle 9. For an older one, run `make install` in $rootDir and use mavenLocal()."
+}
 
-for (group in listOf("examples", "tests")) {
-    val folders = rootDir.resolve(group).listFiles().orEmpty().sorted()
+include("annotations", "agent", "gradle-plugin")
+
+// A build that includes this one, as examples/ does, wants only the plugin.
+if (gradle.parent == null) {
+    val folders = rootDir.resolve("tests").listFiles().orEmpty().sorted()
     for (folder in folders.filter { it.resolve("build.gradle.kts").isFile }) {
-        include("$group:${folder.name}")
+        include("tests:${folder.name}")
     }
 }

@@ -1,9 +1,11 @@
 plugins {
     application
+    id("dev.gpuprof") version "0.1.0"
 }
 
+repositories { mavenCentral() }
+
 dependencies {
-    implementation(project(":annotations"))
     // The bindings alone: the driver, cuBLAS and NVRTC come from the machine's CUDA 13.
     implementation("org.bytedeco:cuda:13.1-9.19-1.5.13")
     runtimeOnly("org.bytedeco:cuda:13.1-9.19-1.5.13:linux-x86_64")

@@ -1,0 +1,112 @@
+package dev.gpuprof.gradle;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import javax.inject.Inject;
+import org.gradle.api.Action;
+import org.gradle.api.file.DirectoryProperty;
+import org.gradle.api.file.RegularFileProperty;
+import org.gradle.api.model.ObjectFactory;
+import org.gradle.api.provider.ListProperty;
+import org.gradle.api.provider.Property;
+
+/**
+ * The agent's options, and the budgets. An option that is not set keeps the agent's default, or the
+ * value of its {@code GPUPROF_} variable. Sizes and times are written as for the agent: {@code
+ * "64MB"}, {@code "1.5s"}.
+ */
+public abstract class ProfileSettings {
+  private final Budgets budgets;
+  private final List<String> overrides = new ArrayList<>();
+
+  /** For Gradle. */
+  @Inject
+  public ProfileSettings(ObjectFactory objects) {
+    budgets = objects.newInstance(Budgets.class);
+  }
+
+  /**
+   * The folder in which each run gets a new folder. The project's is {@code build/gpuprof}, and a
+   * task's is the folder of its name in that.
+   */
+  public abstract DirectoryProperty getOut();
+
+  /** {@code "auto"} records from the start, and {@code "manual"} from {@code GpuProf.start()}. */
+  public abstract Property<String> getStart();
+
+  /** Patterns of methods to make regions of, such as {@code com.acme.Model#forward}. */
+  public abstract ListProperty<String> getInclude();
+
+  /** Patterns of methods to make no regions of, even if they are annotated or included. */
+  public abstract ListProperty<String> getExclude();
+
+  /** Whether to record kernels, copies, memsets, waits and GPU memory. */
+  public abstract Property<Boolean> getGpu();
+
+  /** The libcupti to use, or its folder. */
+  public abstract RegularFileProperty getCupti();
+
+  /** Whether to record the NVTX ranges of native libraries. */
+  public abstract Property<Boolean> getNvtx();
+
+  /** Whether to record PyTorch's operators. */
+  public abstract Property<Boolean> getOps();
+
+  /** Whether to record the operators' inputs. */
+  public abstract Property<Boolean> getShapes();
+
+  /** How to record allocations and tensors: {@code "on"}, {@code "off"} or {@code "stacks"}. */
+  public abstract Property<String> getMemory();
+
+  /** What an outside tool is sent: {@code "off"}, or a list such as {@code "nvtx+itt+ops"}. */
+  public abstract Property<String> getMarkers();
+
+  /** The size of the ring that holds records until they are written. */
+  public abstract Property<String> getBuffer();
+
+  /** The size that a recording's segments may reach. */
+  public abstract Property<String> getDisk();
+
+  /** How long stopping waits for GPU work that is still queued. */
+  public abstract Property<String> getGpuWait();
+
+  /** Whether to write the trace and the report at exit. */
+  public abstract Property<Boolean> getExport();
+
+  /** How long exit waits for the trace and the report. */
+  public abstract Property<String> getExportWait();
+
+  /** Whether to print the summary at exit. */
+  public abstract Property<Boolean> getSummary();
+
+  /** The limits that fail the task when they are exceeded, or can't be measured. */
+  public Budgets getBudgets() {
+    return budgets;
+  }
+
+  /** Configures {@link #getBudgets}. */
+  public void budgets(Action<? super Budgets> configure) {
+    configure.execute(budgets);
+  }
+
+  /** Options from the command line, as the agent spells them. They win over the properties. */
+  List<String> overrides() {
+    return overrides;
+  }
+
+  /** A task's values replace the project's, but its patterns and budgets add to them. */
+  void inherit(ProfileSettings project, String task) {
+    getOut().convention(project.getOut().dir(task));
+    getInclude().addAll(project.getInclude());
+    getExclude().addAll(project.getExclude());
+    getCupti().convention(project.getCupti());
+    AgentOptions.SWITCHES.values().forEach(option -> inherit(project, option));
+    AgentOptions.TEXTS.values().forEach(option -> inherit(project, option));
+    budgets.inherit(project.getBudgets());
+  }
+
+  private <T> void inherit(ProfileSettings project, Function<ProfileSettings, Property<T>> option) {
+    option.apply(this).convention(option.apply(project));
+  }
+}

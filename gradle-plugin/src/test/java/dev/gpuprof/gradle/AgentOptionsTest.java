@@ -1,0 +1,156 @@
+package dev.gpuprof.gradle;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import groovy.json.JsonSlurper;
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.gradle.api.InvalidUserDataException;
+import org.gradle.api.file.RegularFileProperty;
+import org.gradle.api.model.ObjectFactory;
+import org.gradle.api.provider.ListProperty;
+import org.gradle.api.provider.Property;
+import org.gradle.testfixtures.ProjectBuilder;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class AgentOptionsTest {
+  private static final ObjectFactory OBJECTS = ProjectBuilder.builder().build().getObjects();
+
+  /** The rows of the agent's own table, by key. */
+  private static final Map<String, Map<?, ?>> TABLE = new TreeMap<>();
+
+  private final ProfileSettings project = OBJECTS.newInstance(ProfileSettings.class);
+  private final ProfileSettings task = OBJECTS.newInstance(ProfileSettings.class);
+
+  @BeforeAll
+  static void askTheAgent() throws IOException {
+    for (Object row : (List<?>) new JsonSlurper().parseText(gpuprof("options", "--json"))) {
+      TABLE.put((String) ((Map<?, ?>) row).get("key"), (Map<?, ?>) row);
+    }
+  }
+
+  @Test
+  void theBlockHasExactlyTheAgentsOptions() {
+    Set<String> properties =
+        Arrays.stream(ProfileSettings.class.getDeclaredMethods())
+            .filter(method -> Modifier.isAbstract(method.getModifiers()))
+            .map(Method::getName)
+            .collect(Collectors.toSet());
+    assertEquals(
+        TABLE.keySet().stream().map(AgentOptionsTest::getter).collect(Collectors.toSet()),
+        properties);
+  }
+
+  @Test
+  void eachOptionOfTheProjectReachesATasksAgentWhichAcceptsIt() throws Exception {
+    task.inherit(project, "task");
+    List<String> keys =
+        TABLE.keySet().stream().filter(key -> !key.equals("out")).collect(Collectors.toList());
+    for (String key : keys) {
+      setSomeValue(key);
+    }
+    List<String> pairs = AgentOptions.of(task);
+    assertEquals(
+        keys, pairs.stream().map(pair -> pair.split("=")[0]).sorted().collect(Collectors.toList()));
+    assertEquals("", gpuprof("options", "--check=" + String.join(",", pairs)));
+  }
+
+  @Test
+  void theManualListsEachProperty() throws IOException {
+    String manual = Files.readString(Path.of(System.getProperty("gpuprof.manual")));
+    for (String key : TABLE.keySet()) {
+      assertTrue(manual.contains("`" + camelCase(key) + "`"), key);
+    }
+  }
+
+  @Test
+  void whatIsNotSetIsLeftToTheAgent() {
+    task.inherit(project, "task");
+    assertEquals(List.of(), AgentOptions.of(task));
+  }
+
+  @Test
+  void aTaskReplacesValuesAndAddsPatterns() {
+    task.inherit(project, "task");
+    task.getMemory().set("stacks");
+    task.getInclude().add("b.*");
+    project.getMemory().set("off");
+    project.getInclude().add("a.*");
+    assertEquals(List.of("memory=stacks", "include=a.*", "include=b.*"), AgentOptions.of(task));
+  }
+
+  @Test
+  void aTaskReplacesLimitsAndAddsBudgets() {
+    task.inherit(project, "task");
+    project.getBudgets().region("a=b", region -> region.getLaunches().set(1L));
+    project.getBudgets().getPeakMemory().getHostTensors().set("1GB");
+    task.getBudgets().region("a=b", region -> region.getLaunches().set(2L));
+    task.getBudgets().region("a=b", region -> region.getGpuTimePerCall().set("1ms"));
+    assertEquals(
+        List.of(
+            "--launches=a=b=2", "--peak-memory=host_tensors=1GB", "--gpu-time-per-call=a=b=1ms"),
+        task.getBudgets().arguments());
+  }
+
+  @Test
+  void aFoldersNameStaysText() {
+    assertEquals("out=\"/a,b/100%%p/fork-%p\"", AgentOptions.out(Path.of("/a,b/100%p"), "fork-%p"));
+    assertEquals("out='/say \"a,b\"'", AgentOptions.out(Path.of("/say \"a,b\""), ""));
+    assertThrows(InvalidUserDataException.class, () -> AgentOptions.out(Path.of("/'a',\"b\""), ""));
+  }
+
+  @SuppressWarnings("unchecked")
+  private void setSomeValue(String key) throws ReflectiveOperationException {
+    Method getter = ProfileSettings.class.getMethod(getter(key));
+    Object property = getter.invoke(project);
+    boolean isSwitch = TABLE.get(key).get("syntax").equals("on|off");
+    assertEquals(isSwitch, getter.getGenericReturnType().getTypeName().contains("Boolean"), key);
+    if (property instanceof ListProperty) {
+      ((ListProperty<String>) property).add("com.acme.*");
+    } else if (property instanceof RegularFileProperty) {
+      ((RegularFileProperty) property).set(new File("/a, b"));
+    } else {
+      ((Property<Object>) property).set(isSwitch ? false : TABLE.get(key).get("default"));
+    }
+  }
+
+  private static String camelCase(String key) {
+    return Pattern.compile("_(.)")
+        .matcher(key)
+        .replaceAll(m -> m.group(1).toUpperCase(Locale.ROOT));
+  }
+
+  private static String getter(String key) {
+    return camelCase("get_" + key);
+  }
+
+  private static String gpuprof(String command, String argument) throws IOException {
+    String agent =
+        Arrays.stream(System.getProperty("gpuprof.jars").split(File.pathSeparator))
+            .filter(jar -> jar.endsWith("gpuprof-agent.jar"))
+            .findFirst()
+            .orElseThrow();
+    String java = System.getProperty("java.home") + "/bin/java";
+    Process process =
+        new ProcessBuilder(java, "-jar", agent, command, argument)
+            .redirectErrorStream(true)
+            .start();
+    return new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+  }
+}
