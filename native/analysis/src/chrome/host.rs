@@ -156,7 +156,7 @@ impl<'a> HostRows<'a> {
                 file.slice(row, REGION, names.get(key.name), slice.time, plain(key.origin, slice.whole));
             }
             Event::Operator(ended) => self.draw_operator(&ended, file, ids),
-            Event::Step { number, time, whole } => {
+            Event::Step { number, time, whole, .. } => {
                 let row = self.side_row(None, time, file, ids);
                 file.slice(row, REGION, &format!("ProfilerStep#{number}"), time, plain(Origin::Java, whole));
             }

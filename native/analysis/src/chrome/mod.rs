@@ -87,8 +87,7 @@ pub fn export(recording: &Recording, out: impl Write, progress: &mut dyn FnMut(u
     let Exporter { mut file, gpu, .. } = exporter;
     gpu.finish(&mut file);
     let lost = outcome.losses.iter().filter(|loss| loss.severity == Severity::Lost);
-    let lost: Map<String, Value> =
-        lost.map(|loss| (loss.key.into(), format!("{} {}", loss.count, loss.meaning).into())).collect();
+    let lost: Map<String, Value> = lost.map(|loss| (loss.key.into(), loss.describe(loss.count).into())).collect();
     let incomplete = !lost.is_empty();
     if incomplete {
         file.instant(process, "g", "gpuprof", "gpuprof: this trace is incomplete", base, lost);

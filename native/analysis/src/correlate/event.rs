@@ -164,6 +164,8 @@ pub enum Event<'a> {
         number: u64,
         time: Interval,
         whole: bool,
+        /// Only its end was marked, so it holds all that came since the capture began, start-up included.
+        opens_capture: bool,
     },
     Mark {
         key: RegionKey,

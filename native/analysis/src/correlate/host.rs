@@ -160,8 +160,8 @@ impl<'a> Host<'a> {
             Record::Mark { name, origin } => output.sink.event(Event::Mark { key: RegionKey { name, origin }, at }),
             Record::Counter { name, value } => output.sink.event(Event::Counter { name, value, time: at.time }),
             Record::Step {} => {
-                let start = self.last_step.replace(at.time).unwrap_or(capture_start);
-                output.step(Interval::between(start, at.time), true);
+                let last = self.last_step.replace(at.time);
+                output.step(Interval::between(last.unwrap_or(capture_start), at.time), true, last.is_none());
             }
             Record::Span { name, age, duration } => {
                 let start = at.time.saturating_add_signed(age.saturating_neg());

@@ -51,6 +51,14 @@ pub struct LossRow {
     pub meaning: &'static str,
 }
 
+impl LossRow {
+    /// The count follows what is counted, so that the plural fits any number. Advice comes last.
+    pub fn describe(&self, count: impl std::fmt::Display) -> String {
+        let (counted, advice) = self.meaning.split_at(self.meaning.find(';').unwrap_or(self.meaning.len()));
+        format!("{counted}: {count}{advice}")
+    }
+}
+
 struct Output<'a, S> {
     sink: &'a mut S,
     losses: Losses,
@@ -58,8 +66,8 @@ struct Output<'a, S> {
 }
 
 impl<S: Sink> Output<'_, S> {
-    fn step(&mut self, time: Interval, whole: bool) {
-        self.sink.event(Event::Step { number: self.steps, time, whole });
+    fn step(&mut self, time: Interval, whole: bool, opens_capture: bool) {
+        self.sink.event(Event::Step { number: self.steps, time, whole, opens_capture });
         self.steps += 1;
     }
 

@@ -213,7 +213,7 @@ impl Thread {
         };
         output.sink.event(Event::Region { key: call.key, slice, host, arguments: &frame.arguments });
         if frame.is_step() && !others().any(|other| other.is_step() && other.start < frame.start) {
-            output.step(slice.time, whole);
+            output.step(slice.time, whole, false);
         }
     }
 

@@ -5,6 +5,7 @@ mod kernels;
 mod memory;
 mod operators;
 mod regions;
+mod steps;
 mod summary;
 mod text;
 mod units;

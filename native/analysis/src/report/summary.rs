@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use gpuprof_format::record::{Direction, Memory, NameId};
 
-use super::distribution::Distribution;
 use super::kernels::KernelTotals;
 use super::memory::MemoryTotals;
 use super::operators::OperatorTotals;
 use super::regions::RegionTotals;
+use super::steps::StepTotals;
 use super::*;
 use crate::correlate::{Event, GpuWork, Interval, Operation, Outcome, Sink, direction_label, memory_label};
 use crate::read::Journal;
@@ -44,10 +44,7 @@ pub struct Summary {
     gpu: Gpu,
     busy: Busy,
     busy_by_device: BTreeMap<u32, Busy>,
-    step_count: u64,
-    step_times: Distribution,
-    /// Its time and its number.
-    slowest_step: Option<(u64, u64)>,
+    steps: StepTotals,
     regions: RegionTotals,
     operators: OperatorTotals,
     kernels: KernelTotals,
@@ -68,12 +65,8 @@ impl Sink for Summary {
             Event::Span { key, slice } => self.regions.add_span(key, slice),
             Event::Shape { id, operator, shape } => self.operators.add_shape(id, operator, shape),
             Event::Operator(ended) => self.operators.add_call(&ended),
-            Event::Step { number, time, whole } => {
-                self.step_count += 1;
-                if whole {
-                    self.step_times.add(time.duration);
-                    self.slowest_step = self.slowest_step.max(Some((time.duration, number)));
-                }
+            Event::Step { number, time, whole, opens_capture } => {
+                self.steps.add(number, whole.then_some(time.duration), opens_capture);
             }
             Event::Mark { key, .. } => *self.marks.entry(key.name).or_default() += 1,
             Event::Counter { name, value, .. } => {
@@ -163,11 +156,7 @@ impl Summary {
                 ..self.gpu
             },
             devices: device_rows(&recording.journal, &self.busy_by_device, duration_ns),
-            steps: Steps {
-                count: self.step_count,
-                per_step: self.step_times.percentiles(),
-                slowest: self.slowest_step.map(|(_, number)| number),
-            },
+            steps: self.steps.into_row(),
             regions: self.regions.into_rows(names),
             operators,
             operator_shapes,

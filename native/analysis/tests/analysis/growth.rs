@@ -99,6 +99,31 @@ fn a_tensor_that_is_replaced_by_a_larger_one_in_every_step_grows() {
 }
 
 #[test]
+fn a_leak_that_starts_late_is_named() {
+    for (steps, from) in [(100, 80), (1_000, 800), (1_030, 850)] {
+        let report = Heap::new().steps(steps, |heap, step| _ = (step >= from).then(|| heap.tensor(512, 1))).report();
+        assert_eq!(warnings(&report), [at(1, 512)], "from {from} of {steps}");
+    }
+}
+
+#[test]
+fn after_the_last_step_a_site_is_measured_against_the_calls_of_its_region() {
+    let run = |leaks: bool| {
+        let mut heap = Heap::new();
+        let predict = |heap: &mut Heap, leaks: bool| {
+            let result = heap.region("predict", |heap| heap.tensor(512, 1));
+            (!leaks).then(|| heap.free(result));
+        };
+        heap.steps(20, |heap, _| predict(heap, false));
+        (0..30).for_each(|_| predict(&mut heap, leaks));
+        heap.report()
+    };
+    assert_eq!(warnings(&run(false)), []);
+    let report = run(true);
+    assert_eq!((warnings(&report), report.memory.growth[0].per), (vec![at(1, 512)], Clock::Call));
+}
+
+#[test]
 fn what_levels_off_is_no_leak() {
     // An optimizer's state, a warm-up, and caches that fill early and late.
     for (steps, growing) in [(6, 1), (20, 2), (10, 5), (100, 30), (100, 80), (1_000, 800)] {

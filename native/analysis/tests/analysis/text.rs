@@ -1,5 +1,5 @@
 use gpuprof_format::journal::{Entry, Header};
-use gpuprof_format::record::Record;
+use gpuprof_format::record::{Origin, Record};
 
 use crate::script::*;
 
@@ -26,8 +26,30 @@ fn only_mangled_kernel_names_are_demangled() {
 
 #[test]
 fn the_verdict_says_when_the_slowest_step_is_the_first() {
-    let verdict = |first_end| Script::new().at(first_end, Record::Step {}).at(100, Record::Step {}).report().verdict;
+    let verdict = |first_end| {
+        let mut script = Script::new();
+        let name = script.name("step");
+        for (start, end) in [(0, first_end), (first_end + 1, 101)] {
+            script.at(start, Record::Begin { slot: 0, name, origin: Origin::Java, step: true }).end(end, 0);
+        }
+        script.report().verdict
+    };
     assert!(verdict(90).ends_with("slowest 90 ns (the first).") && verdict(10).ends_with("slowest 90 ns."));
+}
+
+#[test]
+fn the_step_that_holds_start_up_is_counted_but_timed_only_if_it_is_alone() {
+    let mut script = Script::new();
+    script.at(900, Record::Step {}).at(910, Record::Step {}).at(930, Record::Step {});
+    assert!(script.report().verdict.ends_with("3 steps: median 10 ns, p99 20 ns, slowest 20 ns."));
+    assert_eq!(Script::new().at(900, Record::Step {}).report().steps.per_step.unwrap().max_ns, 900);
+}
+
+#[test]
+fn a_loss_line_reads_well_with_a_count_of_one() {
+    let text = Script::new().begin(1, 0, "open").report().to_text(10);
+    let line = "note: regions that were only partly recorded, and are left out of percentiles: 1\n";
+    assert!(text.contains(line), "{text}");
 }
 
 #[test]

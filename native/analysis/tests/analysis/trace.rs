@@ -62,7 +62,7 @@ fn a_jvm_that_is_process_one_shares_no_row_with_a_device() {
 fn lost_data_is_shown_in_the_trace() {
     let trace = Script::new().launch(1).trace();
     let warning = trace.iter().find(|event| event["cat"] == "gpuprof").unwrap();
-    assert!(warning["args"]["launches_without_kernel"].as_str().unwrap().starts_with("1 launches"));
+    assert!(warning["args"]["launches_without_kernel"].as_str().unwrap().ends_with("not in the recording: 1"));
 }
 
 #[test]

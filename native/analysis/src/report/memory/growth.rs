@@ -21,7 +21,7 @@ const MIN_TIME_NS: u64 = 100_000_000;
 #[serde(rename_all = "snake_case")]
 pub enum Clock {
     Step,
-    /// Of the site's region, in a recording without steps.
+    /// Of the site's region, in a recording without steps or after the last one.
     Call,
     /// For a site that has no repeated region either.
     Second,
@@ -38,7 +38,8 @@ struct Series {
 
 impl Series {
     fn set(&mut self, ticks: Ticks, level: u64) {
-        let in_use = if ticks[Clock::Step as usize] > 0 { 1 } else { ticks.len() };
+        // Time is not gone by once there are steps.
+        let in_use = if ticks[Clock::Step as usize] > 0 { Clock::Second as usize } else { ticks.len() };
         for (floors, tick) in self.floors.iter_mut().zip(ticks).take(in_use) {
             floors.change(tick, self.level, level);
         }
@@ -58,6 +59,8 @@ struct Family {
     by_stack: HashMap<StackId, Series>,
     /// The program's activity when it last allocated here.
     last_active: u64,
+    /// The steps that had ended by then, and the calls of its region before its first allocation since.
+    last_step: (u64, u64),
 }
 
 pub struct Finding {
@@ -105,7 +108,12 @@ impl Watch {
     pub fn allocated(&mut self, pool: Pool, site: Site, bytes: u64, time: u64) {
         self.first_allocation.get_or_insert(time);
         self.worked(time);
-        self.change(pool, site, |level| level.saturating_add(bytes)).last_active = self.activity;
+        let ([steps, calls, _], activity) = (self.ticks(site), self.activity);
+        let family = self.change(pool, site, |level| level.saturating_add(bytes));
+        family.last_active = activity;
+        if family.last_step.0 != steps {
+            family.last_step = (steps, calls);
+        }
     }
 
     pub fn freed(&mut self, pool: Pool, site: Site, bytes: u64) {
@@ -128,13 +136,21 @@ impl Watch {
         let mut findings = Vec::new();
         for ((pool, site), mut family) in std::mem::take(&mut self.families) {
             let ticks = self.ticks(site);
-            let clock = match ticks {
-                [(1..), ..] => Clock::Step,
-                // With no steps to go by, what stopped allocating long before the end was set-up.
-                _ if family.last_active < self.activity - self.activity / 4 => continue,
-                [_, (MIN_CALLS..), _] => Clock::Call,
-                _ => Clock::Second,
-            };
+            let [steps, calls, _] = ticks;
+            if steps > 0 {
+                let found = family.judge(pool, site, ticks, Clock::Step);
+                // A program may go on without steps, as one that trains and then serves does.
+                let went_on = family.last_step.0 == steps && calls - family.last_step.1 >= MIN_CALLS;
+                if !found.is_empty() || !went_on {
+                    findings.extend(found);
+                    continue;
+                }
+            }
+            // With no steps to go by, what stopped allocating long before the end was set-up.
+            if family.last_active < self.activity - self.activity / 4 {
+                continue;
+            }
+            let clock = if calls >= MIN_CALLS { Clock::Call } else { Clock::Second };
             let found = family.judge(pool, site, ticks, clock);
             findings.extend(found.into_iter().filter(|found| clock != Clock::Second || found.ticks >= MIN_TIME_NS));
         }

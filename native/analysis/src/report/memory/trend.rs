@@ -45,7 +45,7 @@ fn steady(floors: &[u64]) -> Option<Rise> {
     let settled = last_fall(&floors[..=to / 5]).unwrap_or(1);
     let lasting = lasting(floors);
     let from = (settled..=to).rfind(|&index| lasting[index] == lasting[settled])?;
-    if rises(&lasting[from..]).count() < MIN_RISES || 4 * (to - from) < to {
+    if rises(&lasting[from..]).count() < MIN_RISES || 8 * (to - from) < to {
         return None;
     }
     let quarters = [0, 1, 2, 3, 4].map(|quarter| from + (to - from) * quarter / 4);

@@ -90,7 +90,7 @@ impl Report {
                 Severity::Repaired => "repaired",
                 Severity::Note => "note",
             };
-            text += &format!("  {severity}: {} {}\n", count(loss.count), loss.meaning);
+            text += &format!("  {severity}: {}\n", loss.describe(count(loss.count)));
         }
         let mut lines: Vec<_> = self.notices.iter().map(|notice| format!("Notice: {notice}")).collect();
         let settings: Vec<_> = self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
