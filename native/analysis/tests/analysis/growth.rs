@@ -239,6 +239,17 @@ fn after_lost_records_a_warning_says_that_frees_may_be_missing() {
     assert!(report_of(folder.path()).memory.growth[0].message.ends_with("a missing free can look like a leak."));
 }
 
+#[test]
+fn after_lost_records_the_peak_is_said_to_be_in_doubt() {
+    let doubted = |damaged: bool| {
+        let mut heap = Heap::new();
+        heap.script.blocks.extend(damaged.then(|| b"damage".to_vec()));
+        heap.plain(5, 1);
+        report_of(heap.script.finish().path()).verdict.contains("memory that was freed may count as held")
+    };
+    assert_eq!([doubted(false), doubted(true)], [false, true]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(64))]
 

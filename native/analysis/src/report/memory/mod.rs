@@ -168,6 +168,7 @@ impl MemoryTotals {
             failures_unlisted: self.failures.unlisted,
             failures: self.failures.into_rows(journal, &describer),
             growth: describer.growth(findings, frees_may_be_missing),
+            frees_may_be_missing,
         }
     }
 }

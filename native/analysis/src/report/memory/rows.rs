@@ -20,6 +20,8 @@ pub struct MemoryReport {
     /// Failed allocations at further sites than there was room for.
     pub failures_unlisted: u64,
     pub growth: Vec<GrowthRow>,
+    /// Records were lost, so what was freed may still count as held.
+    pub frees_may_be_missing: bool,
 }
 
 #[derive(Debug, Serialize)]

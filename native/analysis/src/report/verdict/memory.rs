@@ -79,5 +79,9 @@ fn peak(report: &Report) -> Option<String> {
     // The cache is no answer to who holds the memory.
     let look_inside = tensors.filter(|_| main.at_peak.first().is_some_and(|holder| holder.cache));
     let blamed = look_inside.unwrap_or(main);
-    Some(line + "." + &largest(&blamed.at_peak, blamed.figures.peak_bytes))
+    line += &format!(".{}", largest(&blamed.at_peak, blamed.figures.peak_bytes));
+    if report.memory.frees_may_be_missing {
+        line += " Records were lost, so memory that was freed may count as held.";
+    }
+    Some(line)
 }
