@@ -64,7 +64,7 @@ examples:
 	$(GRADLE) -p examples installDist
 
 test-build: dist examples
-	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs
+	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs :tests:install:libraries
 	$(MAKE) --no-print-directory --silent --jobs=2 --file tests/native.mk
 
 lint: python-tools

@@ -33,7 +33,8 @@ final class ClassOutline extends ClassVisitor {
 
   /** As in the source; {@code Outer$1} for an anonymous class. */
   String simpleName() {
-    return simpleName;
+    // A Scala object's class ends in a dollar sign.
+    return simpleName.endsWith("$") ? simpleName.substring(0, simpleName.length() - 1) : simpleName;
   }
 
   /** The annotation that this class itself gives a method, or null. */
@@ -79,8 +80,14 @@ final class ClassOutline extends ClassVisitor {
   @Override
   public void visitInnerClass(String inner, String outer, String innerName, int access) {
     if (inner.equals(name) && innerName != null) {
-      simpleName = innerName;
+      // Kotlin's names for parts of the outer type, which would be alike for all types.
+      boolean part = innerName.equals("Companion") || innerName.equals("DefaultImpls");
+      simpleName = part && outer != null ? lastWord(outer) : innerName;
     }
+  }
+
+  private static String lastWord(String type) {
+    return type.substring(Math.max(type.lastIndexOf('/'), type.lastIndexOf('$')) + 1);
   }
 
   @Override
@@ -93,7 +100,7 @@ final class ClassOutline extends ClassVisitor {
     if ((access & Opcodes.ACC_SYNTHETIC) != 0) {
       return null;
     }
-    Method method = new Method(access, methodName, descriptor);
+    Method method = new Method(name, access, methodName, descriptor);
     methods.add(method);
     return method;
   }
@@ -102,15 +109,17 @@ final class ClassOutline extends ClassVisitor {
   static final class Method extends MethodVisitor {
     final String name;
     final String signature;
+    final Forwarding forwarding;
 
     private final int access;
     private RegionAnnotation annotation;
 
-    Method(int access, String name, String descriptor) {
+    Method(String owner, int access, String name, String descriptor) {
       super(Opcodes.ASM9);
       this.access = access;
       this.name = name;
       this.signature = name + descriptor;
+      this.forwarding = new Forwarding(owner, name, descriptor);
     }
 
     boolean is(int flags) {
@@ -130,13 +139,22 @@ final class ClassOutline extends ClassVisitor {
       return !name.startsWith("<")
           && !name.contains("$lambda") // Kotlin's lambda bodies are not marked synthetic.
           && !name.contains("$anonfun$") // Nor are all of Scala's.
+          && !name.contains("$default$") // Nor the getters of its default arguments.
+          && !name.equals("$init$") // A trait's constructor.
           && !signature.equals("equals(Ljava/lang/Object;)Z")
           && !signature.equals("hashCode()I")
           && !signature.equals("toString()Ljava/lang/String;");
     }
 
     @Override
+    public void visitMethodInsn(
+        int opcode, String owner, String called, String descriptor, boolean onInterface) {
+      forwarding.noteCall(opcode, owner, called, descriptor);
+    }
+
+    @Override
     public AnnotationVisitor visitAnnotation(String descriptor, boolean visible) {
+      forwarding.noteAnnotation(descriptor);
       if (!descriptor.equals(RegionAnnotation.DESCRIPTOR)) {
         return null;
       }

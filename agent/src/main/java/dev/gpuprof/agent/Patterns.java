@@ -21,7 +21,7 @@ final class Patterns {
   boolean mayInclude(String className) {
     boolean found = false;
     for (Pattern pattern : includes) {
-      if (Glob.matches(pattern.classGlob, className)) {
+      if (pattern.matchesClass(className)) {
         pattern.matchedClass = true;
         found = true;
       }
@@ -44,7 +44,7 @@ final class Patterns {
 
   boolean excludesWhole(String className) {
     for (Pattern pattern : excludes) {
-      if (pattern.methodGlob.equals("*") && Glob.matches(pattern.classGlob, className)) {
+      if (pattern.methodGlob.equals("*") && pattern.matchesClass(className)) {
         return true;
       }
     }
@@ -104,7 +104,14 @@ final class Patterns {
     }
 
     boolean matches(String className, String methodName) {
-      return Glob.matches(methodGlob, methodName) && Glob.matches(classGlob, className);
+      return Glob.matches(methodGlob, methodName) && matchesClass(className);
+    }
+
+    /** The code of a Scala object is in a class of its name with a dollar sign after it. */
+    boolean matchesClass(String className) {
+      return Glob.matches(classGlob, className)
+          || (className.endsWith("$")
+              && Glob.matches(classGlob, className.substring(0, className.length() - 1)));
     }
   }
 }

@@ -26,6 +26,9 @@ final class RegionPlan {
         }
         continue;
       }
+      if (onlyPassesOn(method, overridden)) {
+        continue;
+      }
       RegionAnnotation annotation = outline.annotationOf(method);
       if (annotation == null && method.isVirtual()) {
         annotation = overridden.get(method.signature);
@@ -35,7 +38,8 @@ final class RegionPlan {
         annotation = new RegionAnnotation(false);
       }
       if (annotation != null) {
-        regions.put(method.signature, annotation.applyTo(outline.simpleName(), method.name));
+        regions.put(
+            method.forwarding.body(), annotation.applyTo(outline.simpleName(), method.name));
       }
     }
     for (BuiltInRegion builtIn : BuiltInRegion.in(outline.name)) {
@@ -48,6 +52,14 @@ final class RegionPlan {
         }
       }
     }
+  }
+
+  private static boolean onlyPassesOn(
+      ClassOutline.Method method, Map<String, RegionAnnotation> overridden) {
+    // An annotation that is not a copy was written on an override, for the sake of the region.
+    boolean ownAnnotation = method.isAnnotated() && !overridden.containsKey(method.signature);
+    return method.forwarding.isGenerated()
+        || (method.forwarding.callsInheritedBody() && !ownAnnotation);
   }
 
   /** If {@code include=} has taken the name, a second region of it could count one call twice. */

@@ -33,6 +33,10 @@ final class Untouchable {
 
   /** A proxy forwards to an implementation, which has the region. */
   static boolean isProxy(ClassHeader header) {
+    // Spring's subclasses are named Bean$$SpringCGLIB$$0, or Bean$$EnhancerBySpringCGLIB$$1a2b.
+    if (header.name.contains("CGLIB$$")) {
+      return true;
+    }
     return header.supertypes.length > 0 && header.supertypes[0].equals("java/lang/reflect/Proxy");
   }
 }
