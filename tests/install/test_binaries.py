@@ -81,3 +81,14 @@ def test_each_binary_loads_with_large_pages_and_a_stack_that_is_not_executable(r
 
 def test_the_command_beside_the_jar_is_the_one_inside_it():
     assert COMMAND.read_bytes() == packed(f"linux-{platform.machine()}/gpuprof")
+
+
+def test_a_jar_without_this_processors_files_gets_one_line(jvm):
+    jar = jvm.folder / "partial.jar"
+    with zipfile.ZipFile(AGENT_JAR) as original, zipfile.ZipFile(jar, "w") as copy:
+        for name in original.namelist():
+            index = name.endswith("index.properties")
+            copy.writestr(name, "platforms=linux-other" if index else original.read(name))
+    run = jvm.run(["-version"], agent=False, jvm_args=[f"-javaagent:{jar}"])
+    [line] = run.agent_lines
+    assert "this jar is for linux-other. Build it with GPUPROF_NATIVE=all." in line
