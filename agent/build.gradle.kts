@@ -45,6 +45,9 @@ val nativeFolder = rootDir.resolve("build/native")
 val buildNative = tasks.register<Exec>("buildNative") {
     description = "Builds the recorder and the command. It always runs: Cargo knows what has changed."
     commandLine(rootDir.resolve("scripts/build-native"), "--quiet")
+    // A build that includes ours for its plugin runs our tasks again only if a declared input has changed.
+    inputs.dir(rootDir.resolve("native"))
+    inputs.files(rootDir.resolve("Cargo.toml"), rootDir.resolve("Cargo.lock"), rootDir.resolve("scripts/build-native"))
 }
 
 val nativeFiles = fileTree(nativeFolder) {
