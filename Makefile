@@ -33,7 +33,7 @@ install: native ## Put the Gradle plugin, the agent and the annotations in the l
 	@echo "The local Maven repository has dev.gpuprof now. docs/gradle.md and docs/maven.md show how to use it."
 
 publish: native ## Write the same to a Maven repository in the folder REPOSITORY (build/repository)
-	$(GRADLE) publish -Prepository="$(REPOSITORY)"
+	$(GRADLE) publishAllPublicationsToFolderRepository -Prepository="$(REPOSITORY)"
 
 test: lint unit-tests test-build plugin-tests ## Run the linters, the type checks and every test that needs no GPU
 	$(PYTEST) $(PYTEST_ARGS)

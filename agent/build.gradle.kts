@@ -76,7 +76,7 @@ val nativeIndex = tasks.register("nativeIndex") {
 }
 
 // Other machines take the jar from a repository, so a build that fell back to this one must not get there unasked.
-tasks.withType<AbstractPublishToMaven>().configureEach {
+tasks.named { it.endsWith("PublicationToFolderRepository") }.configureEach {
     val files: FileCollection = nativeFiles
     val choice = providers.environmentVariable("GPUPROF_NATIVE")
     doFirst {

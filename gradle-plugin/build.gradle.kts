@@ -58,7 +58,7 @@ tasks.register<Test>("functionalTest") {
     description = "Builds sample projects with TestKit, on the oldest Gradle that the plugin supports and on this one."
     testClassesDirs = functional.output.classesDirs
     classpath = functional.runtimeClasspath
-    dependsOn("publishAllPublicationsToFolderRepository")
+    dependsOn("publishAllPublicationsToTestsRepository", ":annotations:publishAllPublicationsToTestsRepository")
     doNotTrackState("The tests use tools and files that Gradle does not build")
     val libraries: FileCollection = sampleLibraries
     jvmArgumentProviders.add(CommandLineArgumentProvider { listOf("-Dgpuprof.junit=${libraries.asPath}") })

@@ -29,6 +29,11 @@ publishing.repositories.maven {
     url = rootDir.resolve(providers.gradleProperty("repository").getOrElse("build/repository")).toURI()
 }
 
+publishing.repositories.maven {
+    name = "tests"
+    url = rootDir.resolve("build/test-repository").toURI()
+}
+
 publishing.publications.withType<MavenPublication>().configureEach {
     if (!name.endsWith("PluginMarkerMaven")) {
         artifactId = artifact
@@ -44,10 +49,8 @@ publishing.publications.withType<MavenPublication>().configureEach {
 }
 
 // The Gradle plugin's own publications, its marker among them, come from java-gradle-plugin.
-pluginManager.withPlugin("java-library") {
-    if (project.name == "annotations") {
-        publishing.publications.create<MavenPublication>("maven") { from(components["java"]) }
-    }
+if (project.name == "annotations") {
+    afterEvaluate { publishing.publications.create<MavenPublication>("maven") { from(components["java"]) } }
 }
 
 // The agent is its one jar, with no dependencies.

@@ -20,6 +20,8 @@ pytestmark = pytest.mark.slow
 
 # In place of ~/.m2/repository. It is kept, so that Maven fetches its own plugins once.
 REPOSITORY = TOOLS / "maven-repository"
+# For JVMs that end before compiling hot code would pay.
+BRIEF = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 MAIN = """package com.acme;
 public class Main {
   @dev.gpuprof.GpuRegion("work") static void work() {}
@@ -71,8 +73,8 @@ def shell(command: str, folder: Path, **variables: str) -> str:
         **os.environ,
         "PATH": os.pathsep.join([*(str(path.parent) for path in commands), os.environ["PATH"]]),
         "JAVA_HOME": str(tool("find-jdk", "build")),
-        "GRADLE_OPTS": f"'{repository}' -Dorg.gradle.daemon=false",
-        "MAVEN_OPTS": repository,
+        "GRADLE_OPTS": f"'{repository}' -Dorg.gradle.daemon=false '-Dorg.gradle.jvmargs={BRIEF}'",
+        "MAVEN_OPTS": f"{repository} {BRIEF}",
         **variables,
     }
     result = subprocess.run(
@@ -174,9 +176,26 @@ def test_an_example_that_is_copied_out_is_profiled_as_it_is(tmp_path):
     assert recording.slices("cpu_op", "aten::conv2d")
 
 
+@pytest.fixture(scope="module")
+def published(clone):
+    folder = clone.parent / "our repository"
+    # Without the cross tools, publishing for other machines must be asked for.
+    has_both = len(list((ROOT / "build/native").glob("linux-*"))) == 2
+    choice = {} if has_both else {"GPUPROF_NATIVE": "host"}
+    shell(f"make publish REPOSITORY='{folder}'", clone, **choice)
+    return folder / "dev/gpuprof"
+
+
+def test_a_published_folder_has_what_the_local_repository_has(installed, published):
+    def artifacts(folder):
+        return {path.name for path in folder.rglob("*") if path.suffix in (".jar", ".pom")}
+
+    assert artifacts(published) == artifacts(installed)
+
+
 @pytest.mark.parametrize("name", ["gpuprof-agent", "gpuprof-annotations", "gpuprof-gradle-plugin"])
-def test_each_publication_has_sources_javadoc_a_licence_and_no_dependencies(installed, name):
-    [pom] = (installed / name).glob("*/*.pom")
+def test_each_publication_has_sources_javadoc_a_licence_and_no_dependencies(published, name):
+    [pom] = (published / name).glob("*/*.pom")
     model = ElementTree.parse(pom)
     assert model.findtext("{*}licenses/{*}license/{*}name") == "Apache-2.0"
     assert model.findtext("{*}description") and model.find(".//{*}dependency") is None
@@ -211,6 +230,6 @@ def test_maven_profiles_tests_and_the_jar_checks_their_budgets(maven_project):
     libraries = os.pathsep.join([FakeCuda().env["LD_LIBRARY_PATH"], str(NATIVE)])
     shell(block("maven.md", "clean test"), maven_project, LD_LIBRARY_PATH=libraries)
     [fork] = (maven_project / "target/gpuprof").glob("test-*")
-    assert "stacks" in Recording(fork).report["recording"]["settings"].values()
+    assert "memory=stacks" in (fork / "report.txt").read_text()
     verdicts = shell(block("maven.md", "check target"), maven_project)
     assert 'launches of "forward": 2, and the limit is 200' in verdicts

@@ -101,7 +101,7 @@ class MultiProjectTest {
         application.mainClass = 'app.Main'
         gpuprof.addAnnotations = false
         """
-            .formatted(Tools.ROOT.resolve("build/repository").toUri(), Sample.VERSION));
+            .formatted(Tools.REPOSITORY, Sample.VERSION));
     assertEquals(1, calls(sample.succeed("profileRun", "installDist"), "work"));
     assertEquals(
         List.of("gpuprof-annotations-" + Sample.VERSION + ".jar", "sample.jar"),

@@ -29,6 +29,7 @@ class ProfileRunTest {
       System.out.println("saw " + flags + java.util.List.of(args));
       System.out.println("saw Java " + Runtime.version().feature());
       System.out.println("saw " + java.nio.file.Files.readString(java.nio.file.Path.of("data")));
+      System.out.println("saw " + new java.util.Scanner(System.in).nextLine());
       for (String name : java.util.List.of("SET", "REMOVED", "SHELLS")) {
         System.out.println("saw " + name + "=" + System.getenv(name));
       }
@@ -63,6 +64,7 @@ class ProfileRunTest {
               systemProperty 'colour', 'light, blue'
               maxHeapSize = '100m'
               enableAssertions = true
+              standardInput = System.in
               workingDir = data.parentFile
               environment 'SET', 'by the build'
               environment.remove('REMOVED')
@@ -85,7 +87,8 @@ class ProfileRunTest {
     sample.environment.put("SHELLS", "second");
     Files.delete(sample.folder.resolve(".gradle/gpuprof/" + Sample.VERSION + "/gpuprof-agent.jar"));
     String again = sample.succeed("profileRun");
-    assertHas(again, "Reusing configuration cache", "SHELLS=second", "SET=by the build");
+    assertHas(
+        again, "Reusing configuration cache", "saw typed", "SHELLS=second", "SET=by the build");
     assertEquals(2, sample.list("build/gpuprof/profileRun").size());
   }
 

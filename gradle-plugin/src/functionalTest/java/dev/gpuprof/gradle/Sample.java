@@ -3,7 +3,9 @@ package dev.gpuprof.gradle;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.gradle.testkit.runner.GradleRunner;
+import org.gradle.testkit.runner.internal.DefaultGradleRunner;
 
 /**
  * A user's project, whose only repository is the plugin's. Its path has a space, a comma and a
@@ -38,7 +41,7 @@ final class Sample {
         pluginManagement { repositories { maven { url = uri('%s') } } }
         rootProject.name = 'sample'
         """
-            .formatted(Tools.ROOT.resolve("build/repository").toUri()));
+            .formatted(Tools.REPOSITORY));
     // The same for every sample, so that they share a daemon. TestKit stops it when the tests end.
     write(
         "gradle.properties",
@@ -119,7 +122,9 @@ final class Sample {
   private GradleRunner runner(String... arguments) {
     List<String> words = new ArrayList<>(List.of(arguments));
     words.add("--offline");
-    return GradleRunner.create()
+    // The public class has no way to give a build input.
+    return new DefaultGradleRunner()
+        .withStandardInput(new ByteArrayInputStream("typed\n".getBytes(StandardCharsets.UTF_8)))
         .withGradleInstallation(gradleHome.toFile())
         .withTestKitDir(Tools.ROOT.resolve(".tools/testkit").toFile())
         .withProjectDir(folder.toFile())

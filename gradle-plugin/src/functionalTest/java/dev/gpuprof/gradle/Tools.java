@@ -3,12 +3,14 @@ package dev.gpuprof.gradle;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
 /** What the repository's scripts and `make test-build` provide. */
 final class Tools {
   static final Path ROOT = Path.of(System.getProperty("gpuprof.root"));
+  static final URI REPOSITORY = ROOT.resolve("build/test-repository").toUri();
   static final Path JDK_11 = find("find-jdk", "11");
   static final Path JDK_25 = find("find-jdk", "25");
 
