@@ -59,5 +59,5 @@ def test_a_memset_has_exactly_its_bytes(run):
 
 def test_a_blocking_copy_counts_as_waiting(jvm, targets):
     run = targets["jdk17"].run(jvm, "BlockingCopy")
-    [call] = run.report["calls"]
+    [call] = (row for row in run.report["calls"] if row["name"].startswith("cuMemcpy"))
     assert run.region("download")["wait_ns"] == call["host_ns"] > 0
