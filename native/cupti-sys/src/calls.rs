@@ -139,7 +139,7 @@ pub const PITCHED_ALLOCATIONS: Calls = &[("cuMemAllocPitch_v2", 244)];
 pub const ASYNC_ALLOCATIONS: Calls = &[("cuMemAllocAsync", 598), ("cuMemAllocAsync_ptsz", 599)];
 pub const POOL_ALLOCATIONS: Calls = &[("cuMemAllocFromPoolAsync", 611), ("cuMemAllocFromPoolAsync_ptsz", 612)];
 pub const MANAGED_ALLOCATIONS: Calls = &[("cuMemAllocManaged", 371)];
-pub const PINNED_ALLOCATIONS: Calls = &[("cuMemHostAlloc", 39), ("cuMemHostAlloc_v2", 271), ("cuMemAllocHost_v2", 294)];
+pub const PINNED_ALLOCATIONS: Calls = &[("cuMemHostAlloc", 39), ("cuMemAllocHost_v2", 294)];
 pub const REGISTRATIONS: Calls = &[("cuMemHostRegister", 301), ("cuMemHostRegister_v2", 379)];
 pub const FREES: Calls = &[
     ("cuMemFreeHost", 38),
