@@ -20,6 +20,8 @@ pytestmark = pytest.mark.slow
 
 # In place of ~/.m2/repository. It is kept, so that Maven fetches its own plugins once.
 REPOSITORY = TOOLS / "maven-repository"
+# Maven splits its options at any space, so each project reaches that folder through a link.
+REPOSITORY_LINK = ".repository"
 # For JVMs that end before compiling hot code would pay.
 BRIEF = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 MAIN = """package com.acme;
@@ -74,7 +76,7 @@ def shell(command: str, folder: Path, **variables: str) -> str:
         "PATH": os.pathsep.join([*(str(path.parent) for path in commands), os.environ["PATH"]]),
         "JAVA_HOME": str(tool("find-jdk", "build")),
         "GRADLE_OPTS": f"'{repository}' -Dorg.gradle.daemon=false '-Dorg.gradle.jvmargs={BRIEF}'",
-        "MAVEN_OPTS": f"{repository} {BRIEF}",
+        "MAVEN_OPTS": f"-Dmaven.repo.local={REPOSITORY_LINK} {BRIEF}",
         **variables,
     }
     result = subprocess.run(
@@ -217,7 +219,9 @@ def maven_project(installed, tmp_path):
         "src/main/java/com/acme/Main.java": MAIN,
         "src/test/java/com/acme/MainTest.java": TEST,
     }
-    return write(tmp_path / "my project, too", files)
+    project = write(tmp_path / "my project, too", files)
+    (project / REPOSITORY_LINK).symlink_to(REPOSITORY)
+    return project
 
 
 def test_maven_profiles_a_program(maven_project):
