@@ -69,9 +69,7 @@ fn default_out() -> String {
 
 /// As the agent would read them, with this environment.
 pub fn check_options(text: &str) -> Result<(), Failure> {
-    let environment =
-        env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
-    Options::parse(text, environment).map(drop).map_err(|error| Failure::WrongCall(error.to_string()))
+    Options::parse_here(text).map(drop).map_err(|error| Failure::WrongCall(error.to_string()))
 }
 
 fn find_agent(given: Option<PathBuf>) -> Result<PathBuf, Failure> {

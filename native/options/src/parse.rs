@@ -23,6 +23,12 @@ pub enum Error {
 }
 
 impl Options {
+    /// With this process's environment.
+    pub fn parse_here(arguments: &str) -> Result<Self, Error> {
+        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+        Self::parse(arguments, std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+    }
+
     /// Reads `-javaagent`'s argument, and the `GPUPROF_` variables among `environment`.
     pub fn parse(arguments: &str, environment: impl IntoIterator<Item = (String, String)>) -> Result<Self, Error> {
         let mut options = Self::default();

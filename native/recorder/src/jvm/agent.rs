@@ -51,9 +51,7 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_configure(
 }
 
 fn configure(env: Env, arguments: &str, installation: Installation, hooks_class: Object) -> Outcome {
-    let environment =
-        std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
-    let options = match Options::parse(arguments, environment) {
+    let options = match Options::parse_here(arguments) {
         Ok(options) if options.help => {
             console::print(&gpuprof_options::help());
             return Outcome::HelpPrinted;
