@@ -6,6 +6,7 @@
 
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
 use std::cell::Cell;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -20,6 +21,7 @@ const FILL_TIME_NS: u64 = 100_000_000;
 /// Full buffers wait for the worker's flush, so it is asked for an early one after this many.
 const LOANS_PER_FLUSH: u64 = 32;
 const MAX_SPARE: usize = 48;
+const FLUSH_POLL: Duration = Duration::from_millis(2);
 const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
 
 struct Loan {
@@ -98,11 +100,12 @@ pub fn flush_begins() {
     pool.lent_by_last_flush = pool.lent_so_far;
 }
 
-pub fn lent_so_far() -> u64 {
-    POOL.lock().lent_so_far
-}
-
-/// Whether the first `count` buffers are all back, and so all the work in them has ended.
-pub fn all_back(count: u64) -> bool {
-    POOL.lock().loans.iter().all(|loan| loan.number >= count)
+/// Flushes until the buffers lent so far are all back, and so all the work in them has ended.
+/// Gives up at `deadline`, or when `flush` returns false.
+pub fn flush_until_back(deadline: Instant, mut flush: impl FnMut() -> bool) {
+    let lent = POOL.lock().lent_so_far;
+    let all_back = || POOL.lock().loans.iter().all(|loan| loan.number >= lent);
+    while flush() && !all_back() && Instant::now() < deadline {
+        std::thread::sleep(FLUSH_POLL);
+    }
 }

@@ -35,7 +35,6 @@ const NSIGHT_COMPUTE_VARIABLE: &str = "NV_COMPUTE_PROFILER_PERFWORKS_DIR";
 const WARN_AFTER: Duration = Duration::from_secs(10);
 /// On top of `gpu_wait`, for CUPTI's own flushing.
 const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
-const FLUSH_POLL: Duration = Duration::from_millis(2);
 
 pub static SOURCE: Cuda = Cuda {
     wanted: AtomicBool::new(false),
@@ -200,15 +199,12 @@ impl Source for Cuda {
     fn flush(&self, session: &'static Session) {
         let Some(cupti) = tracer::cupti().filter(|_| self.state.lock().tracing) else { return };
         let deadline = Instant::now() + session.options.gpu_wait;
-        let queued = buffers::lent_so_far();
         // One flush a job, so that a stop never queues behind this wait.
         let flush = move || {
             SOURCE.describe_devices(session);
             let _ = cupti.flush(false);
         };
-        while worker::run(STOP_ALLOWANCE, flush) && !buffers::all_back(queued) && Instant::now() < deadline {
-            std::thread::sleep(FLUSH_POLL);
-        }
+        buffers::flush_until_back(deadline, || worker::run(STOP_ALLOWANCE, flush));
     }
 
     fn stop(&self, session: &'static Session) {

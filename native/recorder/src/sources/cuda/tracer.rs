@@ -8,8 +8,6 @@ use parking_lot::RwLock;
 use super::{activity, buffers, calls};
 use crate::clock;
 
-const SETTLE_POLL: Duration = Duration::from_millis(2);
-
 static CUPTI: RwLock<Option<&'static Cupti>> = RwLock::new(None);
 
 pub fn cupti() -> Option<&'static Cupti> {
@@ -48,10 +46,7 @@ pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
 pub fn disable(cupti: &Cupti, wait: Duration) {
     let deadline = Instant::now() + wait;
     calls::set_enabled(cupti, false);
-    let queued = buffers::lent_so_far();
-    while cupti.flush(false).is_ok() && !buffers::all_back(queued) && Instant::now() < deadline {
-        std::thread::sleep(SETTLE_POLL);
-    }
+    buffers::flush_until_back(deadline, || cupti.flush(false).is_ok());
     cupti.disable_gpu_work();
     let _ = cupti.flush(true);
 }
