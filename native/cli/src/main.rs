@@ -79,7 +79,7 @@ fn say(message: impl std::fmt::Display) {
 
 fn options_as_json() -> String {
     let describe = |spec: &gpuprof_options::Spec| serde_json::json!({ "key": spec.key, "syntax": spec.syntax, "default": spec.default, "help": spec.help });
-    format!("{:#}\n", gpuprof_options::SPECS.iter().map(describe).collect::<serde_json::Value>())
+    format!("{:#}\n", gpuprof_options::specs().map(describe).collect::<serde_json::Value>())
 }
 
 fn main() -> ExitCode {

@@ -5,6 +5,8 @@
 mod conflicts;
 mod inspection;
 mod parse;
+mod schedule;
+mod service;
 mod table;
 mod value;
 
@@ -14,7 +16,9 @@ use std::time::Duration;
 
 pub use inspection::{Inspection, POWER_SET, PcMode};
 pub use parse::Error;
-pub use table::{SPECS, Spec, help, markdown_table};
+pub use schedule::{Repeat, Schedule};
+pub use service::{Detach, Flight, Keep, SlowRegion};
+pub use table::{Spec, help, markdown_table, specs};
 pub use value::{bytes, nanoseconds};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -73,6 +77,13 @@ pub struct Options {
     pub export: bool,
     pub export_wait: Duration,
     pub summary: bool,
+    pub schedule: Schedule,
+    /// Whether to wait for the device before each start and stop.
+    pub sync: bool,
+    pub control: bool,
+    pub jmx: bool,
+    pub detach: Detach,
+    pub flight: Flight,
     pub help: bool,
     /// Each option that has a value, in its clean form, for the report.
     pub settings: BTreeMap<String, String>,

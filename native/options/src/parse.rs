@@ -1,5 +1,5 @@
-use crate::table::{SPECS, Spec};
-use crate::{Options, conflicts, inspection};
+use crate::table::{Spec, rare_specs, specs};
+use crate::{Options, conflicts, inspection, schedule, service};
 
 const ENVIRONMENT_PREFIX: &str = "GPUPROF_";
 const MAX_TEXT: usize = 64 * 1024;
@@ -36,7 +36,7 @@ impl Options {
     /// Reads `-javaagent`'s argument, and the `GPUPROF_` variables among `environment`.
     pub fn parse(arguments: &str, environment: impl IntoIterator<Item = (String, String)>) -> Result<Self, Error> {
         let mut options = Self::default();
-        for spec in SPECS.iter().filter(|spec| !spec.default.is_empty()) {
+        for spec in specs().filter(|spec| !spec.default.is_empty()) {
             options.set(spec, spec.key, spec.default)?;
         }
         let mut on_command_line = Vec::new();
@@ -68,7 +68,14 @@ impl Options {
             }
         }
         options.inspection.complete();
+        for spec in rare_specs() {
+            if options.settings.get(spec.key).is_some_and(|clean| clean == spec.default) {
+                options.settings.remove(spec.key);
+            }
+        }
         conflicts::check(&options)?;
+        schedule::check(&options)?;
+        service::check(&options)?;
         if !options.inspection.is_on() {
             options.settings.retain(|key, _| !inspection::KEYS.contains(&key.as_str()));
         }
@@ -133,16 +140,16 @@ fn normal_key(key: &str) -> String {
 }
 
 fn find(normal: &str) -> Option<&'static Spec> {
-    SPECS.iter().find(|spec| normal_key(spec.key) == normal)
+    specs().find(|spec| normal_key(spec.key) == normal)
 }
 
 fn nearest(normal: &str) -> &'static str {
     let likeness = |spec: &&Spec| strsim::jaro_winkler(normal, &normal_key(spec.key));
-    let most_alike = SPECS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let most_alike = specs().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     near_miss(normal).or(most_alike.map(|spec| spec.key)).unwrap_or_default()
 }
 
 /// The option that `normal` is one slip of the fingers away from.
 fn near_miss(normal: &str) -> Option<&'static str> {
-    SPECS.iter().map(|spec| spec.key).find(|key| strsim::osa_distance(normal, &normal_key(key)) <= 1)
+    specs().map(|spec| spec.key).find(|key| strsim::osa_distance(normal, &normal_key(key)) <= 1)
 }

@@ -1,4 +1,4 @@
-use crate::{MAX_STACK_DEPTH, Options, inspection, value};
+use crate::{MAX_STACK_DEPTH, Options, inspection, schedule, service, value};
 
 /// Stores a value and returns its clean form, or says what was expected.
 type Setter = fn(&mut Options, &str) -> Result<String, String>;
@@ -13,11 +13,20 @@ pub struct Spec {
 }
 
 const KB: u64 = 1 << 10;
-const MB: u64 = 1 << 20;
-const GB: u64 = 1 << 30;
-const SWITCH: &str = "on|off";
+pub const MB: u64 = 1 << 20;
+pub const GB: u64 = 1 << 30;
+pub const SWITCH: &str = "on|off";
 
-pub const SPECS: &[Spec] = &[
+pub fn specs() -> impl Iterator<Item = &'static Spec> {
+    GENERAL.iter().chain(rare_specs())
+}
+
+/// Those that a recording lists only if they were changed.
+pub fn rare_specs() -> impl Iterator<Item = &'static Spec> {
+    schedule::SPECS.iter().chain(service::SPECS)
+}
+
+const GENERAL: &[Spec] = &[
     Spec {
         key: "out",
         syntax: "DIR",
@@ -32,7 +41,7 @@ pub const SPECS: &[Spec] = &[
         key: "start",
         syntax: "auto|manual",
         default: "auto",
-        help: "Record from the start, or from GpuProf.start().",
+        help: "Record, or begin the schedule, from the start, or from GpuProf.start() or `gpuprof ctl`.",
         set: |options, text| value::choice(&mut options.manual_start, text, &["manual"], &["auto"]),
     },
     Spec {
@@ -284,7 +293,7 @@ pub fn help() -> String {
         "Usage: java -javaagent:gpuprof-agent.jar=KEY=VALUE,KEY=VALUE ...\n\
          Each option can also be set as GPUPROF_<KEY> in the environment; the command line wins.\n\n",
     );
-    for Spec { key, syntax, default, help, .. } in SPECS {
+    for Spec { key, syntax, default, help, .. } in specs() {
         let default = if default.is_empty() { String::new() } else { format!("  (default {default})") };
         text += &format!("  {key}={syntax}{default}\n      {help}\n");
     }
@@ -293,7 +302,7 @@ pub fn help() -> String {
 
 pub fn markdown_table() -> String {
     let mut text = String::from("| Option | Default | Meaning |\n|---|---|---|\n");
-    for Spec { key, syntax, default, help, .. } in SPECS {
+    for Spec { key, syntax, default, help, .. } in specs() {
         let default = if default.is_empty() { String::new() } else { format!("`{default}`") };
         text += &format!("| `{key}={}` | {default} | {} |\n", syntax.replace('|', "\\|"), help.replace('*', "\\*"));
     }

@@ -7,7 +7,7 @@ use crate::{Markers, MemoryDetail, StackDetail};
 
 pub type Clean = Result<String, String>;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+pub const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 /// The first word of each list is its clean form.
 pub fn choice(target: &mut bool, text: &str, when_true: &[&str], when_false: &[&str]) -> Clean {

@@ -14,16 +14,20 @@ import org.gradle.api.provider.Property;
 /** Spells the settings as the agent's {@code KEY=VALUE} pairs. The agent judges the values. */
 final class AgentOptions {
   static final Map<String, Function<ProfileSettings, Property<Boolean>>> SWITCHES =
-      Map.of(
-          "gpu", ProfileSettings::getGpu,
-          "nvtx", ProfileSettings::getNvtx,
-          "ops", ProfileSettings::getOps,
-          "shapes", ProfileSettings::getShapes,
-          "jvm", ProfileSettings::getJvm,
-          "instructions", ProfileSettings::getInstructions,
-          "replay", ProfileSettings::getReplay,
-          "export", ProfileSettings::getExport,
-          "summary", ProfileSettings::getSummary);
+      Map.ofEntries(
+          Map.entry("gpu", ProfileSettings::getGpu),
+          Map.entry("nvtx", ProfileSettings::getNvtx),
+          Map.entry("ops", ProfileSettings::getOps),
+          Map.entry("shapes", ProfileSettings::getShapes),
+          Map.entry("jvm", ProfileSettings::getJvm),
+          Map.entry("instructions", ProfileSettings::getInstructions),
+          Map.entry("replay", ProfileSettings::getReplay),
+          Map.entry("export", ProfileSettings::getExport),
+          Map.entry("summary", ProfileSettings::getSummary),
+          Map.entry("sync", ProfileSettings::getSync),
+          Map.entry("control", ProfileSettings::getControl),
+          Map.entry("jmx", ProfileSettings::getJmx),
+          Map.entry("dump_oom", ProfileSettings::getDumpOom));
 
   static final Map<String, Function<ProfileSettings, Property<String>>> TEXTS =
       Map.ofEntries(
@@ -43,13 +47,25 @@ final class AgentOptions {
           Map.entry("counters", ProfileSettings::getCounters),
           Map.entry("launches", ProfileSettings::getLaunches),
           Map.entry("device_counters", ProfileSettings::getDeviceCounters),
-          Map.entry("device_period", ProfileSettings::getDevicePeriod));
+          Map.entry("device_period", ProfileSettings::getDevicePeriod),
+          Map.entry("delay", ProfileSettings::getDelay),
+          Map.entry("duration", ProfileSettings::getDuration),
+          Map.entry("repeat", ProfileSettings::getRepeat),
+          Map.entry("always_on", ProfileSettings::getAlwaysOn),
+          Map.entry("slice", ProfileSettings::getSlice),
+          Map.entry("detach", ProfileSettings::getDetach),
+          Map.entry("keep", ProfileSettings::getKeep),
+          Map.entry("dump_every", ProfileSettings::getDumpEvery),
+          Map.entry("dump_disk", ProfileSettings::getDumpDisk));
 
   static final Map<String, Function<ProfileSettings, Property<Integer>>> COUNTS =
       Map.of(
           "depth", ProfileSettings::getDepth,
           "stacks_every", ProfileSettings::getStacksEvery,
-          "pc_period", ProfileSettings::getPcPeriod);
+          "pc_period", ProfileSettings::getPcPeriod,
+          "skip_steps", ProfileSettings::getSkipSteps,
+          "warmup_steps", ProfileSettings::getWarmupSteps,
+          "record_steps", ProfileSettings::getRecordSteps);
 
   static final Map<String, Function<ProfileSettings, ListProperty<String>>> LISTS =
       new TreeMap<>(
@@ -58,7 +74,9 @@ final class AgentOptions {
               "exclude", ProfileSettings::getExclude,
               "kernels", ProfileSettings::getKernels,
               "kernels_in", ProfileSettings::getKernelsIn,
-              "derive", ProfileSettings::getDerive));
+              "derive", ProfileSettings::getDerive,
+              "during", ProfileSettings::getDuring,
+              "dump_slow", ProfileSettings::getDumpSlow));
 
   private AgentOptions() {}
 

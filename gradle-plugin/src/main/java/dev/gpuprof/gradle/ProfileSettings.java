@@ -140,6 +140,60 @@ public abstract class ProfileSettings {
   /** Whether to print the summary at exit. */
   public abstract Property<Boolean> getSummary();
 
+  /** How long to wait before recording, or before the rest of the schedule. */
+  public abstract Property<String> getDelay();
+
+  /** How long to record, or to follow the rest of the schedule. */
+  public abstract Property<String> getDuration();
+
+  /** The steps to let pass first. */
+  public abstract Property<Integer> getSkipSteps();
+
+  /** The steps to trace without recording them. */
+  public abstract Property<Integer> getWarmupSteps();
+
+  /** The steps to record. */
+  public abstract Property<Integer> getRecordSteps();
+
+  /** Patterns of the regions during which to record. */
+  public abstract ListProperty<String> getDuring();
+
+  /** How many times to record: a number, or {@code "forever"}. */
+  public abstract Property<String> getRepeat();
+
+  /** The share of the time to record, such as {@code "1%"}. */
+  public abstract Property<String> getAlwaysOn();
+
+  /** The length of each slice of {@link #getAlwaysOn}. */
+  public abstract Property<String> getSlice();
+
+  /** Whether to wait for the device before each start and stop. */
+  public abstract Property<Boolean> getSync();
+
+  /** Whether to listen for {@code gpuprof ctl}. */
+  public abstract Property<Boolean> getControl();
+
+  /** Whether to register the MXBean at start-up. */
+  public abstract Property<Boolean> getJmx();
+
+  /** Whether a stop takes CUPTI out of the process: {@code "auto"} or {@code "off"}. */
+  public abstract Property<String> getDetach();
+
+  /** What the flight recorder keeps, such as {@code "30s+200MB"}. */
+  public abstract Property<String> getKeep();
+
+  /** The time limits that set off a dump, each as {@code REGION:TIME}. */
+  public abstract ListProperty<String> getDumpSlow();
+
+  /** Whether a failed GPU allocation sets off a dump. */
+  public abstract Property<Boolean> getDumpOom();
+
+  /** The least time between two dumps that are set off. */
+  public abstract Property<String> getDumpEvery();
+
+  /** The size that the dumps may reach together. */
+  public abstract Property<String> getDumpDisk();
+
   /** The limits that fail the task when they are exceeded, or can't be measured. */
   public Budgets getBudgets() {
     return budgets;

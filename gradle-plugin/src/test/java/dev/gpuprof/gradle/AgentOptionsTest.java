@@ -35,6 +35,15 @@ class AgentOptionsTest {
   /** The rows of the agent's own table, by key. */
   private static final Map<String, Map<?, ?>> TABLE = new TreeMap<>();
 
+  /** Values for the options that neither a pattern nor their default suits. */
+  private static final Map<String, String> SAMPLES =
+      Map.of(
+          "derive", "half=max(a.sum, 1)/2",
+          "duration", "1min",
+          "repeat", "forever",
+          "keep", "30s+64MB",
+          "dump_slow", "handle:1s");
+
   private final ProfileSettings project = OBJECTS.newInstance(ProfileSettings.class);
   private final ProfileSettings task = OBJECTS.newInstance(ProfileSettings.class);
 
@@ -68,7 +77,12 @@ class AgentOptionsTest {
     List<String> pairs = AgentOptions.of(task);
     assertEquals(
         keys, pairs.stream().map(pair -> pair.split("=")[0]).sorted().collect(Collectors.toList()));
-    assertEquals("", gpuprof("options", "--check=" + String.join(",", pairs)));
+    // Steps and a region can't both decide when to record.
+    for (String leftOut : List.of("during=.*", ".*_steps=.*")) {
+      String rest =
+          pairs.stream().filter(pair -> !pair.matches(leftOut)).collect(Collectors.joining(","));
+      assertEquals("", gpuprof("options", "--check=" + rest));
+    }
   }
 
   @Test
@@ -122,8 +136,9 @@ class AgentOptionsTest {
     boolean isSwitch = TABLE.get(key).get("syntax").equals("on|off");
     assertEquals(isSwitch, getter.getGenericReturnType().getTypeName().contains("Boolean"), key);
     if (property instanceof ListProperty) {
-      ((ListProperty<String>) property)
-          .add(key.equals("derive") ? "half=max(a.sum, 1)/2" : "com.acme.*");
+      ((ListProperty<String>) property).add(SAMPLES.getOrDefault(key, "com.acme.*"));
+    } else if (SAMPLES.containsKey(key)) {
+      ((Property<String>) property).set(SAMPLES.get(key));
     } else if (property instanceof RegularFileProperty) {
       ((RegularFileProperty) property).set(new File("/a, b"));
     } else if (TABLE.get(key).get("syntax").toString().matches("N|CYCLES")) {
