@@ -1,5 +1,6 @@
 //! What the JVM tells us unasked: threads, virtual threads, collections, native libraries and its own death.
 
+use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use gpuprof_format::record::MAX_TEXT;
@@ -27,6 +28,14 @@ pub struct Jvm {
 }
 
 impl Jvm {
+    /// On any thread. One that is not Java's becomes a daemon of this name for the time of `body`.
+    pub fn with_env<R>(&self, name: &CStr, body: impl FnOnce(Env) -> R) -> Option<R> {
+        match self.vm.env() {
+            Some(env) => Some(body(env)),
+            None => self.vm.attached(name, self.system_group.as_ref(), |env| Some(body(env))),
+        }
+    }
+
     pub fn class_name_of(&self, env: Env, object: Object) -> Option<String> {
         self.jvmti.class_name(env.class_of(object)?)
     }

@@ -8,10 +8,10 @@ use gpuprof_format::record::{MAX_TEXT, NO_NAME, NameId, Origin, Record, ValueKin
 
 use super::events::current_thread_name;
 use super::jni::{Env, Object};
+use super::switch;
 use crate::api::{self, steps};
 use crate::clock;
 use crate::guard::in_session;
-use crate::session::Session;
 use crate::sources::{self, markers};
 use crate::store::Owner;
 use crate::thread::{self, Region, Thread, Token};
@@ -42,8 +42,8 @@ pub fn install(env: Env, class_file: Object) -> bool {
         (c"handOff0", c"()J", hand_off as _),
         (c"openNames0", c"()[I", open_names as _),
         (c"adopt0", c"(J[I)J", adopt as _),
-        (c"setRecording0", c"(Z)Z", set_recording as _),
-        (c"active0", c"()Z", active as _),
+        (c"setRecording0", c"(Z)V", set_recording as _),
+        (c"connect0", c"()V", connect as _),
         (c"ask0", c"(Ljava/lang/String;)[Ljava/lang/String;", ask as _),
         (c"classSkipped0", c"(Ljava/lang/String;Ljava/lang/String;)V", class_skipped as _),
         (c"notice0", c"(Ljava/lang/String;)V", notice as _),
@@ -171,17 +171,20 @@ extern "system" fn adopt(env: Env, _: Object, hand_off: u64, names: Object) -> u
     token.flatten().map_or(0, |token| token.0)
 }
 
-fn hooks_needed(session: &Session) -> bool {
-    session.capture.current().is_some() || markers::outside_tool_listens()
+extern "system" fn set_recording(env: Env, _: Object, on: u8) {
+    in_session(|session| {
+        if on != 0 {
+            session.capture.start(session);
+        } else {
+            session.capture.stop(session);
+        }
+        // For a JVM whose tool interface is not HotSpot's, which no other thread can reach.
+        switch::set(env, session);
+    });
 }
 
-extern "system" fn set_recording(_: Env, _: Object, on: u8) -> bool {
-    in_session(|session| if on != 0 { session.capture.start(session) } else { session.capture.stop(session) });
-    in_session(hooks_needed).unwrap_or(false)
-}
-
-extern "system" fn active(_: Env, _: Object) -> bool {
-    in_session(hooks_needed).unwrap_or(false)
+extern "system" fn connect(env: Env, hooks: Object) {
+    in_session(|session| switch::connect(env, session, hooks));
 }
 
 extern "system" fn ask(env: Env, _: Object, question: Object) -> Object {

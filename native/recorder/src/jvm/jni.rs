@@ -258,6 +258,19 @@ impl Env {
         Some(Field(self.checked(field)? as usize))
     }
 
+    pub fn static_field(self, class: Object, name: &CStr, signature: &CStr) -> Option<Field> {
+        // SAFETY: as for `field`.
+        let field = unsafe { jni!(self.GetStaticFieldID(class.0, name.as_ptr(), signature.as_ptr())) };
+        Some(Field(self.checked(field)? as usize))
+    }
+
+    /// # Safety
+    /// The field is a static `boolean` of this class.
+    pub unsafe fn set_static_boolean(self, class: Object, field: Field, value: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { jni!(self.SetStaticBooleanField(class.0, field.0 as jfieldID, value)) }
+    }
+
     pub fn method(self, class: Object, name: &CStr, signature: &CStr) -> Option<Method> {
         // SAFETY: `class` is a Class, and the rest are C strings.
         let method = unsafe { jni!(self.GetMethodID(class.0, name.as_ptr(), signature.as_ptr())) };

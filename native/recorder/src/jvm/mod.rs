@@ -12,6 +12,7 @@ mod jvmti_threads;
 mod park_fields;
 mod reference;
 pub mod stacks;
+pub mod switch;
 mod vm;
 
 pub use diagnostic_commands::DiagnosticCommands;

@@ -22,9 +22,8 @@ public final class Hooks {
 
   private static final ConcurrentHashMap<String, Integer> NAME_IDS = new ConcurrentHashMap<>();
   private static final String[] ASCII = new String[128];
-  private static final Object SWITCH = new Object();
 
-  /** Whether events are wanted: the only thing that a hook reads while they are not. */
+  /** Whether events are wanted: all that a hook reads while they are not. The recorder sets it. */
   private static volatile boolean active;
 
   // A site is a name that is known when a class is rewritten. It takes a place in the recorder's
@@ -55,9 +54,7 @@ public final class Hooks {
   // For the agent.
 
   public static void initialize() {
-    synchronized (SWITCH) {
-      active = active0();
-    }
+    connect0();
   }
 
   /** Returns the constant that stands for a region's or a parameter's name in rewritten code. */
@@ -244,13 +241,10 @@ public final class Hooks {
   }
 
   public static void setRecording(boolean on) {
-    // Without the lock, racing calls could store their answers in the wrong order.
-    synchronized (SWITCH) {
-      try {
-        active = setRecording0(on);
-      } catch (VirtualMachineError e) {
-        // Nothing has changed.
-      }
+    try {
+      setRecording0(on);
+    } catch (VirtualMachineError e) {
+      // Nothing has changed.
     }
   }
 
@@ -382,10 +376,9 @@ public final class Hooks {
 
   private static native long adopt0(long handOff, int[] names);
 
-  /** Returns what {@link #active0} would from now on. */
-  private static native boolean setRecording0(boolean on);
+  private static native void setRecording0(boolean on);
 
-  private static native boolean active0();
+  private static native void connect0();
 
   private static native String[] ask0(String question);
 
