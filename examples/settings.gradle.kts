@@ -5,4 +5,4 @@ pluginManagement {
 
 rootProject.name = "examples"
 
-include("djl-inference", "javacpp-training", "kernels", "mlp", "pipeline")
+include("djl-inference", "javacpp-training", "kernels", "mlp", "pipeline", "server")

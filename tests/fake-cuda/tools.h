@@ -24,9 +24,17 @@ static inline void spoil_captures(CUcontext context) { context->waits++; }
 
 typedef enum { WORK_KERNEL, WORK_COPY, WORK_PEER_COPY, WORK_MEMSET } WorkKind;
 
+// The parameters of the one kernel whose result the fake computes. Otherwise all zeros.
+typedef struct {
+  const int *weights, *input;
+  int *output;
+  int width;
+} Dense;
+
 typedef struct {
   WorkKind kind;
   uint64_t duration;
+  Dense dense;
   union {
     struct {
       const char *name;

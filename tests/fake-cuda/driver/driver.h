@@ -38,8 +38,10 @@ struct CUfunc_st {
   char *name;
   CUmodule module;
   int static_shared;
-  bool spins;
+  bool spins, is_dense;
 };
+
+INTERNAL void compute_dense(const Dense *dense);
 
 // Tells tools of the module, the first time.
 INTERNAL const CUpti_ModuleResourceData *load_module(CUmodule module);

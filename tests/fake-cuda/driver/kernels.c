@@ -1,7 +1,18 @@
-// Launches. A kernel named "spin" lasts as many nanoseconds as its first parameter says.
+// Launches. A kernel named "spin" or "calibrate" lasts as many nanoseconds as its first parameter
+// says. One named "dense" computes what that of examples/server does, which checks its answers.
 #include "driver.h"
 
 enum { KERNEL_NS = 1000, MAX_BLOCK_THREADS = 1024 };
+
+void compute_dense(const Dense *dense) {
+  for (int row = 0; row < dense->width; row++) {
+    int sum = 0;
+    for (int column = 0; column < dense->width; column++) {
+      sum += dense->weights[column * dense->width + row] * dense->input[column];
+    }
+    dense->output[row] = (sum > 0 ? sum : 0) >> 9;
+  }
+}
 
 static CUresult launch(const Call *call, const CUlaunchConfig *c, CUfunction f, void **arguments) {
   uint64_t threads = (uint64_t)c->blockDimX * c->blockDimY * c->blockDimZ;
@@ -18,6 +29,10 @@ static CUresult launch(const Call *call, const CUlaunchConfig *c, CUfunction f, 
                  .static_shared = f->static_shared,
                  .dynamic_shared = c->sharedMemBytes},
   };
+  if (f->is_dense) {
+    int ***arrays = (int ***)arguments;
+    work.dense = (Dense){*arrays[0], *arrays[1], *arrays[2], *(int *)arguments[3]};
+  }
   return stream_submit(c->hStream, call, work);
 }
 

@@ -82,7 +82,8 @@ static CUresult find_function(CUfunction *function, CUmodule module, const char 
   if (loads) load_module(module);
   *function = malloc(sizeof **function);
   **function = (struct CUfunc_st){strdup(name), module, cubin ? 0 : declared_shared_bytes(entry),
-                                  !strcmp(name, "spin")};
+                                  !strcmp(name, "spin") || !strcmp(name, "calibrate"),
+                                  !strcmp(name, "dense")};
   return CUDA_SUCCESS;
 }
 

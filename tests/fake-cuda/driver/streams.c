@@ -80,6 +80,7 @@ CUresult stream_submit(CUstream handle, const Call *call, Work work) {
     stream->capture->nodes[stream->capture->length++] = work;
     return CUDA_SUCCESS;
   }
+  compute_dense(&work.dense);
   pthread_mutex_lock(&timetable);
   work.start = later(gpu_now() + LAUNCH_LATENCY_NS, stream->next_start);
   work.end = work.start + work.duration;

@@ -43,56 +43,78 @@ import org.bytedeco.javacpp.SizeTPointer;
 /**
  * The first GPU, with kernels.cu compiled for it. What it gives out lasts as long as the process.
  */
-final class Gpu {
+public final class Gpu {
   static final PointerPointer<Pointer> NONE = null;
   private static final String SOURCE = "kernels.cu";
 
   private final int device;
+  private final CUctx_st context = new CUctx_st();
   private final CUmod_st module = new CUmod_st();
 
   @GpuRegion("openGpu")
-  Gpu() {
+  private Gpu(Class<?> program) {
     check(cuInit(0));
     int[] first = new int[1];
     check(cuDeviceGet(first, 0));
     device = first[0];
-    CUctx_st context = new CUctx_st();
     check(cuDevicePrimaryCtxRetain(context, device));
-    check(cuCtxSetCurrent(context));
+    makeCurrent();
 
     int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    try (BytePointer cubin = compile("sm_" + major + minor)) {
+    try (BytePointer cubin = compile(program, "sm_" + major + minor)) {
       check(cuModuleLoadData(module, cubin));
     }
   }
 
-  String name() {
+  /** Compiles the kernels.cu that lies beside {@code program}. */
+  public static Gpu openOrExit(Class<?> program) {
+    try {
+      return new Gpu(program);
+    } catch (LinkageError | IllegalStateException e) {
+      Throwable cause = e;
+      while (cause.getCause() != null) {
+        cause = cause.getCause();
+      }
+      // The loader's message starts with the long path of the binding that needed the library.
+      String reason = String.valueOf(cause.getMessage()).replaceFirst("^/.*?\\.so: ", "");
+      System.err.println("No GPU with CUDA 13 and NVRTC here (" + reason + ")");
+      System.exit(1);
+      throw e;
+    }
+  }
+
+  /** Each thread must call this before it uses the GPU. */
+  public void makeCurrent() {
+    check(cuCtxSetCurrent(context));
+  }
+
+  public String name() {
     byte[] name = new byte[256];
     check(cuDeviceGetName(name, name.length, device));
     return new String(name, UTF_8).split("\0", 2)[0];
   }
 
-  Kernel kernel(String name) {
+  public Kernel kernel(String name) {
     CUfunc_st function = new CUfunc_st();
     check(cuModuleGetFunction(function, module, name));
     return new Kernel(function);
   }
 
-  static CUstream_st newStream() {
+  public static CUstream_st newStream() {
     CUstream_st stream = new CUstream_st();
     check(cuStreamCreate(stream, CU_STREAM_NON_BLOCKING));
     return stream;
   }
 
-  static long allocate(int floats) {
+  public static long allocate(int floats) {
     long[] address = new long[1];
     check(cuMemAlloc(address, (long) floats * Float.BYTES));
     return address[0];
   }
 
   /** Page-locked host memory. Only from there can a copy run in the background. */
-  static FloatPointer allocatePinned(int floats) {
+  public static FloatPointer allocatePinned(int floats) {
     Pointer memory = new Pointer();
     check(cuMemAllocHost(memory, (long) floats * Float.BYTES));
     return new FloatPointer(memory).capacity(floats);
@@ -107,7 +129,7 @@ final class Gpu {
     return address;
   }
 
-  static void check(int result) {
+  public static void check(int result) {
     if (result != 0) {
       BytePointer name = new BytePointer();
       throw new IllegalStateException(
@@ -121,9 +143,9 @@ final class Gpu {
     return value[0];
   }
 
-  private static BytePointer compile(String architecture) {
+  private static BytePointer compile(Class<?> owner, String architecture) {
     _nvrtcProgram program = new _nvrtcProgram();
-    try (InputStream file = Gpu.class.getResourceAsStream(SOURCE);
+    try (InputStream file = owner.getResourceAsStream(SOURCE);
         BytePointer source = new BytePointer(new String(file.readAllBytes(), UTF_8));
         BytePointer name = new BytePointer(SOURCE);
         PointerPointer<BytePointer> options =

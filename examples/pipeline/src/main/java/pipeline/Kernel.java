@@ -10,7 +10,7 @@ import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 
 /** One function of kernels.cu. */
-final class Kernel {
+public final class Kernel {
   private static final int BLOCK = 128;
   private static final int MAX_ARGUMENTS = 8;
 
@@ -29,7 +29,7 @@ final class Kernel {
   }
 
   /** The threads must fill whole blocks. Each value is a device address or an int. */
-  void launch(CUstream_st stream, int threads, long... values) {
+  public void launch(CUstream_st stream, int threads, long... values) {
     slots.put(values, 0, values.length);
     int blocks = threads / BLOCK;
     check(cuLaunchKernel(function, blocks, 1, 1, BLOCK, 1, 1, 0, stream, arguments, Gpu.NONE));

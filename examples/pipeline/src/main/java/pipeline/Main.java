@@ -26,7 +26,7 @@ public final class Main {
       }
     }
 
-    Gpu gpu = openGpu();
+    Gpu gpu = Gpu.openOrExit(Main.class);
     Metrics metrics = new Metrics(faults);
     Pipeline pipeline = new Pipeline(new Loader(faults), new Filters(gpu, faults), metrics, faults);
     metrics.startReporter();
@@ -57,21 +57,5 @@ public final class Main {
         "Cannot use '" + flag + "' like this; usage: pipeline [--batches N] [" + flags + "]");
     System.exit(2);
     return null;
-  }
-
-  private static Gpu openGpu() {
-    try {
-      return new Gpu();
-    } catch (LinkageError | IllegalStateException e) {
-      Throwable cause = e;
-      while (cause.getCause() != null) {
-        cause = cause.getCause();
-      }
-      // The loader's message starts with the long path of the binding that needed the library.
-      String reason = String.valueOf(cause.getMessage()).replaceFirst("^/.*?\\.so: ", "");
-      System.err.println("No GPU with CUDA 13 and NVRTC here (" + reason + ")");
-      System.exit(1);
-      throw e;
-    }
   }
 }
