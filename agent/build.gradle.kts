@@ -106,6 +106,7 @@ tasks.shadowJar {
     relocate("org.objectweb.asm", "dev.gpuprof.agent.asm")
     manifest.attributes(
         "Premain-Class" to "dev.gpuprof.agent.Agent",
+        "Agent-Class" to "dev.gpuprof.agent.LateAgent",
         "Main-Class" to "dev.gpuprof.agent.Agent",
         "Can-Retransform-Classes" to "true",
         "Implementation-Title" to "gpuprof",

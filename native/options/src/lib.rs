@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod attach;
 mod conflicts;
 mod inspection;
 mod parse;

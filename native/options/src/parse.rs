@@ -24,6 +24,10 @@ pub enum Error {
     Conflict { first: String, second: String, why: String },
     #[error("{given} does nothing alone; add {needs}")]
     Alone { given: String, needs: &'static str },
+    #[error("{key} is not an option of a timed attach; {instead}")]
+    NotForAttach { key: &'static str, instead: &'static str },
+    #[error("the agent in this JVM was loaded {0}, and only include=, exclude= and cupti= can change; leave it out")]
+    Fixed(String),
 }
 
 impl Options {
@@ -95,6 +99,12 @@ impl Options {
         self.settings.insert(spec.key.into(), clean);
         Ok(())
     }
+}
+
+/// The options that a text names, whatever their values.
+pub(crate) fn keys_in(text: &str) -> Result<Vec<&'static str>, Error> {
+    let key = |item: &str| Some(find(&normal_key(item.split('=').next()?))?.key);
+    Ok(split(text)?.into_iter().filter_map(key).collect())
 }
 
 /// Splits at commas, except inside a value that starts with a quote, or inside an expression's brackets.

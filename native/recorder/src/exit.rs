@@ -6,18 +6,20 @@ use std::sync::Once;
 
 use gpuprof_format::text::shell_word;
 
-use crate::child;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
+use crate::{attachment, child};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
     static CLOSED: Once = Once::new();
     in_session(|session| {
         CLOSED.call_once(|| {
+            let was_recording = session.capture.current().is_some();
             session.capture.close(session);
             session.close();
+            attachment::keep_if_awaited(session, was_recording);
         });
     });
 }
@@ -27,7 +29,14 @@ pub fn close_recording() {
 extern "C" fn at_exit() {
     static EXPORTED: Once = Once::new();
     close_recording();
-    in_session(|session| EXPORTED.call_once(|| export_and_tell(session)));
+    in_session(|session| {
+        EXPORTED.call_once(|| {
+            if !attachment::has_own_store(session) {
+                export_and_tell(session);
+            }
+            attachment::clean_up(session);
+        });
+    });
 }
 
 /// Handlers run newest first, so call this again after a vendor library has registered its own teardown.

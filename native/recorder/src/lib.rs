@@ -5,6 +5,7 @@
 //! except to add a new name or a notice to the journal.
 
 mod api;
+mod attachment;
 mod capture;
 mod child;
 mod clock;

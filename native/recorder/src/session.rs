@@ -14,6 +14,7 @@ use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE};
 use gpuprof_options::Options;
 use parking_lot::Mutex;
 
+use crate::attachment::Attachment;
 use crate::capture::Capture;
 use crate::clock;
 use crate::console::say;
@@ -38,6 +39,8 @@ pub struct Installation {
     pub library: PathBuf,
     pub command: PathBuf,
     pub java_version: String,
+    /// `None` with `-javaagent`.
+    pub attachment: Option<Attachment>,
 }
 
 pub struct Session {

@@ -15,7 +15,7 @@ use crate::sources::SOURCES;
 use crate::store::output_folder::Unwritable;
 
 /// Well past the limit of the option parser, which refuses what is longer.
-const LONGEST_ARGUMENT: usize = 1 << 20;
+pub(super) const LONGEST_ARGUMENT: usize = 1 << 20;
 
 /// What `premain` is to do next. All but the first have printed their reason.
 #[repr(i32)]
@@ -43,7 +43,7 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_configure(
         configure(
             env,
             &options,
-            Installation { library: library.into(), command: command.into(), java_version },
+            Installation { library: library.into(), command: command.into(), java_version, attachment: None },
             hooks_class,
         )
     };
@@ -66,14 +66,20 @@ fn configure(env: Env, arguments: &str, installation: Installation, hooks_class:
         say("the agent is given more than once, and only the first counts; look in JAVA_TOOL_OPTIONS too");
         return Outcome::StayOut;
     }
-    let session = match Session::open(options, installation) {
-        Ok(session) => session,
-        Err(Unwritable { folder, cause }) => {
-            let folder = folder.display();
-            say(format_args!("not recording: can't write to {folder}: {cause}; choose another folder with out=DIR"));
-            return Outcome::StayOut;
+    match open(env, options, installation) {
+        Ok(_) => Outcome::Ready,
+        Err(cause) => {
+            say(format_args!("not recording: {cause}"));
+            Outcome::StayOut
         }
-    };
+    }
+}
+
+/// The error has the cause and the fix.
+pub(super) fn open(env: Env, options: Options, installation: Installation) -> Result<&'static Session, String> {
+    let session = Session::open(options, installation).map_err(|Unwritable { folder, cause }| {
+        format!("can't write to {}: {cause}; choose another folder with out=DIR", folder.display())
+    })?;
     SOURCES.iter().for_each(|source| source.prepare(session));
     memory::describe(session);
     events::subscribe(env, session);
@@ -81,7 +87,7 @@ fn configure(env: Env, arguments: &str, installation: Installation, hooks_class:
     if !session.options.manual_start {
         session.capture.start(session);
     }
-    Outcome::Ready
+    Ok(session)
 }
 
 #[unsafe(no_mangle)]
@@ -101,7 +107,7 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_watchClasses(
 ) {
     in_session(|session| {
         if classes::watch(env, transformer, env.strings(prefixes, LONGEST_ARGUMENT)).is_none() {
-            session.notice("this JVM doesn't let gpuprof rewrite classes, so no Java region is recorded; use one that is built on HotSpot".into());
+            session.notice(classes::NO_REWRITING.into());
         }
     });
 }

@@ -120,6 +120,17 @@ impl Env {
         !object.0.is_null() && unsafe { jni!(self.IsInstanceOf(object.0, class.0)) }
     }
 
+    /// Both are classes. A class is a subtype of itself.
+    pub fn is_subtype(self, class: Object, supertype: Object) -> bool {
+        // SAFETY: they are classes.
+        unsafe { jni!(self.IsAssignableFrom(class.0, supertype.0)) }
+    }
+
+    pub fn superclass(self, class: Object) -> Option<Object> {
+        // SAFETY: it is a Class.
+        Object(unsafe { jni!(self.GetSuperclass(class.0)) }).non_null()
+    }
+
     pub fn new_string(self, text: &str) -> Option<Object> {
         let units: Vec<u16> = text.encode_utf16().collect();
         // SAFETY: the pointer comes with its length.

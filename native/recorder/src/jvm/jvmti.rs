@@ -116,23 +116,6 @@ impl Jvmti {
         )
     }
 
-    /// Of all that are loaded, but the bootstrap loader's. It leaves a local reference for each class.
-    pub fn class_names(self) -> Vec<String> {
-        let (mut count, mut classes, mut loader) = (0, null_mut(), null_mut());
-        // SAFETY: the JVM returns an array of that length, and then writes one reference at a time.
-        unsafe {
-            let _ = jvmti!(self[abi::GET_LOADED_CLASSES](&mut count => *mut i32, &mut classes => *mut *mut Object));
-            let has_loader = |&class: &Object| {
-                jvmti!(self[abi::GET_CLASS_LOADER](class => Object, &mut loader => *mut jobject)) && !loader.is_null()
-            };
-            self.take_array(classes, count as usize)
-                .into_iter()
-                .filter(has_loader)
-                .filter_map(|class| self.class_name(class))
-                .collect()
-        }
-    }
-
     pub fn system_property(self, name: &CStr) -> Option<String> {
         // SAFETY: the JVM writes one string.
         self.text(|text| unsafe {

@@ -73,6 +73,10 @@ cupti_sys::c_constants! {
     GET_VERSION_NUMBER: usize = 87 as "offsetof(jvmtiInterface_1, GetVersionNumber) / 8";
     GET_EXTENSION_FUNCTIONS: usize = 123 as "offsetof(jvmtiInterface_1, GetExtensionFunctions) / 8";
     GET_SYSTEM_PROPERTY: usize = 130 as "offsetof(jvmtiInterface_1, GetSystemProperty) / 8";
+    IS_MODIFIABLE_CLASS: usize = 44 as "offsetof(jvmtiInterface_1, IsModifiableClass) / 8";
+    GET_CONSTANT_POOL: usize = 145 as "offsetof(jvmtiInterface_1, GetConstantPool) / 8";
+    GET_THREAD_CPU_TIME: usize = 136 as "offsetof(jvmtiInterface_1, GetThreadCpuTime) / 8";
+    RETRANSFORM_CLASSES: usize = 151 as "offsetof(jvmtiInterface_1, RetransformClasses) / 8";
     ADD_CAPABILITIES: usize = 141 as "offsetof(jvmtiInterface_1, AddCapabilities) / 8";
 
     FIRST_EVENT: i32 = 50 as "JVMTI_MIN_EVENT_TYPE_VAL";
@@ -105,7 +109,10 @@ pub const NATIVE_LOCATION: i64 = -1;
 pub const CAN_GET_MONITOR_INFO: u32 = 7;
 pub const CAN_GET_SOURCE_FILE_NAME: u32 = 11;
 pub const CAN_GET_LINE_NUMBERS: u32 = 12;
+pub const CAN_GET_THREAD_CPU_TIME: u32 = 23;
 pub const CAN_GENERATE_MONITOR_EVENTS: u32 = 28;
 pub const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 pub const CAN_GENERATE_GARBAGE_COLLECTION_EVENTS: u32 = 31;
+pub const CAN_GET_CONSTANT_POOL: u32 = 35;
+pub const CAN_RETRANSFORM_CLASSES: u32 = 37;
 pub const CAN_SUPPORT_VIRTUAL_THREADS: u32 = 44;

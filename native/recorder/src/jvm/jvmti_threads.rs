@@ -32,6 +32,17 @@ impl Jvmti {
         (version & abi::VERSION_MASK_MAJOR) >> abi::VERSION_MASK_MAJOR.trailing_zeros()
     }
 
+    pub fn allow_cpu_times(self) -> bool {
+        self.add_capability(abi::CAN_GET_THREAD_CPU_TIME)
+    }
+
+    /// In nanoseconds.
+    pub fn cpu_time(self, thread: Object) -> Option<u64> {
+        let mut time = 0;
+        // SAFETY: the JVM checks the thread, and writes one number.
+        unsafe { jvmti!(self[abi::GET_THREAD_CPU_TIME](thread => Object, &mut time => *mut u64)) }.then_some(time)
+    }
+
     /// A local reference.
     pub fn top_thread_group(self) -> Option<Object> {
         let (mut count, mut groups) = (0, null_mut());

@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::guard::in_session;
 use crate::session::Session;
+pub use cuda::choose_cupti;
 
 pub trait Source: Sync {
     /// Before `main`: arrange to hear of the vendor's start-up, without causing it.
@@ -30,7 +31,8 @@ pub trait Source: Sync {
     fn libraries_changed(&self, _session: &'static Session) {}
 }
 
-pub static SOURCES: [&dyn Source; 5] = [&cuda::SOURCE, &nvtx::Nvtx, &markers::Markers, &torch::SOURCE, &jvm::Jvm];
+pub static SOURCES: [&dyn Source; 6] =
+    [&cuda::LateStart, &cuda::SOURCE, &nvtx::Nvtx, &markers::Markers, &torch::SOURCE, &jvm::Jvm];
 
 static SEARCHING: AtomicU32 = AtomicU32::new(0);
 
@@ -59,8 +61,10 @@ fn other_injection(variable: &str, session: &Session) -> Option<String> {
     Some(library.to_string_lossy().into())
 }
 
-/// Has the vendor's library load this one, and call its entry point, when it starts.
+/// Has the vendor's library load this one, and call its entry point, when it starts. Not after an attach.
 fn inject(variable: &str, session: &Session) {
-    // SAFETY: this runs in premain, before the program has threads that could be reading the environment.
-    unsafe { env::set_var(variable, &session.installation.library) };
+    if session.installation.attachment.is_none() {
+        // SAFETY: this runs in premain, before the program has threads that could be reading the environment.
+        unsafe { env::set_var(variable, &session.installation.library) };
+    }
 }

@@ -15,6 +15,7 @@ use gpuprof_format::record::{Record, StackId, ThreadId};
 use crate::clock::{self, QuickClock};
 use crate::guard::in_session;
 use crate::session::Session;
+use crate::sources::jvm::older_threads;
 use crate::sources::jvm::threads::Watch;
 use crate::sources::markers::Mirror;
 use crate::store::Writer;
@@ -157,7 +158,7 @@ impl Thread {
     fn sync(&mut self, capture: u32) -> bool {
         self.forget_regions_ended_elsewhere();
         if self.strand.name.is_empty() {
-            self.strand.name = system_thread_name();
+            self.strand.name = older_threads::name(self.system_id).unwrap_or_else(system_thread_name);
         }
         let time = self.stamp(clock::now());
         let synced = self.writer.write(self.strand.id, time, Record::Sync { name: &self.strand.name })

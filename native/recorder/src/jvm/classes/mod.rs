@@ -4,6 +4,8 @@
 //! make start-up a third slower, so we have them loaded, as the JVM is about to.
 
 mod header;
+mod late;
+mod loaded;
 mod sieve;
 
 use std::cell::Cell;
@@ -14,13 +16,16 @@ use gpuprof_format::loss::Loss;
 use jni_sys::jvalue;
 
 use super::jni::{Env, Method, Object};
-use super::jvmti::{Handlers, Jvmti};
+use super::jvmti::{ClassHandler, Handlers, Jvmti};
 use super::jvmti_abi as abi;
 use super::reference::Reference;
 use crate::guard::in_session;
 use header::Header;
+pub use late::rewrite_loaded_classes;
 use sieve::{ANNOTATION, Sieve};
 
+pub const NO_REWRITING: &str =
+    "this JVM doesn't let gpuprof rewrite classes, so no Java region is recorded; use one that is built on HotSpot";
 const TRANSFORM: &CStr = c"(Ljava/lang/ClassLoader;Ljava/lang/String;ZLjava/security/ProtectionDomain;[B)[B";
 const FOR_NAME: &CStr = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
 
@@ -45,23 +50,20 @@ thread_local! {
 pub fn watch(env: Env, transformer: Object, prefixes: Vec<String>) -> Option<()> {
     let jvmti = Jvmti::new(env)?;
     // An agent that came before us may have loaded some of the program's classes.
-    let unseen = env.with_local_frame(|| jvmti.class_names())?;
-    let class_class = env.class(c"java/lang/Class")?;
-    let watcher = Watcher {
-        sieve: Sieve::new(prefixes, &unseen),
-        transformer: Reference::strong(env, transformer)?,
-        transform: env.method(env.class_of(transformer)?, c"transform", TRANSFORM)?,
-        class_class: Reference::strong(env, class_class)?,
-        for_name: env.static_method(class_class, c"forName", FOR_NAME)?,
-    };
-    WATCHER.set(watcher).ok()?;
-    let handlers = Handlers { of_classes: &[(abi::CLASS_FILE_LOAD_HOOK, on_class_file)], ..Handlers::default() };
-    (jvmti.set_handlers(handlers) && jvmti.enable(abi::CLASS_FILE_LOAD_HOOK)).then_some(())
+    let names = || jvmti.loaded_classes().into_iter().filter_map(|class| jvmti.class_name(class)).collect();
+    let unseen: Vec<String> = env.with_local_frame(names)?;
+    WATCHER.set(Watcher::new(env, transformer, Sieve::new(prefixes, &unseen))?).ok()?;
+    enable_hook::<false>(jvmti).then_some(())
+}
+
+fn enable_hook<const LATE: bool>(jvmti: Jvmti) -> bool {
+    let of_classes = &[(abi::CLASS_FILE_LOAD_HOOK, on_class_file::<LATE> as ClassHandler)];
+    jvmti.set_handlers(Handlers { of_classes, ..Handlers::default() }) && jvmti.enable(abi::CLASS_FILE_LOAD_HOOK)
 }
 
 /// # Safety
 /// Only the JVM may call this.
-unsafe extern "C" fn on_class_file(
+unsafe extern "C" fn on_class_file<const LATE: bool>(
     jvmti: Jvmti,
     env: Env,
     redefined: Object,
@@ -73,7 +75,9 @@ unsafe extern "C" fn on_class_file(
     new_len: *mut i32,
     new_file: *mut *mut u8,
 ) {
-    let (Some(watcher), Some(loader)) = (WATCHER.get(), loader.non_null()) else { return };
+    let late = LATE.then(late::watcher).flatten();
+    let watcher = if LATE { late.as_deref() } else { WATCHER.get() };
+    let (Some(watcher), Some(loader)) = (watcher, loader.non_null()) else { return };
     // SAFETY: the JVM passes the file with its length, and a C string or null.
     let (file, name) =
         unsafe { (std::slice::from_raw_parts(file, len as usize), name.as_ref().map(|it| CStr::from_ptr(it))) };
@@ -86,7 +90,11 @@ unsafe extern "C" fn on_class_file(
         }
         let transform = || {
             let name = name.and_then(|name| env.new_string_of(name)).unwrap_or(Object::NULL);
-            let first_load = jvalue { z: redefined.non_null().is_none() };
+            // What is wrong with a class is told once, and by the hook that sees it first.
+            let is_new = redefined.non_null().is_none();
+            let first_load = jvalue {
+                z: if LATE { is_new && WATCHER.get().is_none() || late::is_retransforming() } else { is_new },
+            };
             let arguments = [loader.into(), name.into(), first_load, domain.into(), env.new_bytes(file)?.into()];
             // SAFETY: the arguments are those of `TRANSFORM`.
             let result = unsafe { env.call(watcher.transformer.get(), watcher.transform, &arguments) }?;
@@ -106,6 +114,17 @@ unsafe extern "C" fn on_class_file(
 }
 
 impl Watcher {
+    fn new(env: Env, transformer: Object, sieve: Sieve) -> Option<Self> {
+        let class_class = env.class(c"java/lang/Class")?;
+        Some(Self {
+            sieve,
+            transformer: Reference::strong(env, transformer)?,
+            transform: env.method(env.class_of(transformer)?, c"transform", TRANSFORM)?,
+            class_class: Reference::strong(env, class_class)?,
+            for_name: env.static_method(class_class, c"forName", FOR_NAME)?,
+        })
+    }
+
     /// What goes wrong here will again when the JVM tries, and is thrown then.
     fn load(&self, env: Env, loader: Object, name: &[u8]) -> bool {
         /// Ends the descent into a hierarchy with a cycle.

@@ -46,9 +46,17 @@ impl Sieve {
         let may_pass_on =
             header.mentions || !all_seen || supertypes.any(|name| self.passing.read().contains(&hash(name)));
         if may_pass_on {
-            self.passing.write().insert(hash(header.name));
+            self.add_passing(header.name);
         }
-        may_pass_on || self.prefixes.iter().any(|prefix| starts_with(header.name, prefix.as_bytes()))
+        may_pass_on || self.has_prefix(header.name)
+    }
+
+    pub fn add_passing(&self, name: &[u8]) {
+        self.passing.write().insert(hash(name));
+    }
+
+    pub fn has_prefix(&self, name: &[u8]) -> bool {
+        self.prefixes.iter().any(|prefix| starts_with(name, prefix.as_bytes()))
     }
 }
 

@@ -9,6 +9,7 @@ mod buffers;
 mod calls;
 mod devices;
 mod inspect;
+mod late;
 mod tracer;
 mod virtual_memory;
 mod worker;
@@ -27,6 +28,7 @@ use crate::exit;
 use crate::guard::in_session;
 use crate::memory;
 use crate::session::Session;
+pub use late::{LateStart, choose_cupti};
 
 const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
 /// Nsight Compute gets into a process without the variable above, but sets this one.
@@ -114,7 +116,7 @@ impl Cuda {
         let loaded_before = loaded_libraries();
         let result = match (tracer::cupti(), Driver::open()) {
             (Some(cupti), _) => tracer::enable(cupti),
-            (None, Ok(driver)) => locate::first_working(session.options.cupti.as_deref(), &driver, tracer::attach)
+            (None, Ok(driver)) => locate::first_working(late::cupti_path(session).as_deref(), &driver, tracer::attach)
                 .inspect(|()| exit::finish_at_exit()),
             (None, Err(_)) => return report(session, false, NO_DRIVER.into()),
         };

@@ -2,6 +2,7 @@
 
 pub mod call_stacks;
 mod choice;
+pub mod older_threads;
 mod pace;
 pub mod pauses;
 mod probe;

@@ -9,10 +9,10 @@ use gpuprof_format::record::{FIRST_VIRTUAL_THREAD, ThreadId};
 use parking_lot::Mutex;
 
 use super::track::Track;
-use super::worker;
-use crate::clock;
+use super::{older_threads, worker};
 use crate::jvm::{self, Env, Jvm, Object, Reference};
 use crate::thread::virtual_threads;
+use crate::{clock, session};
 
 /// Far more than are sampled at a time.
 const MAX_ARRIVALS: usize = 1024;
@@ -122,7 +122,7 @@ impl Watch {
         match carrier {
             _ if self.java.is_some() => {}
             Some(carrier) => self.java = Some(JavaThread::with(row, OnceLock::new(), carrier.java.clone())),
-            None => _ = self.meet_late(row),
+            None => _ = self.meet_late(news, row),
         }
         let Some(thread) = &self.java else { return };
         if news == News::FedGpu { &thread.fed_at } else { &thread.began_region_at }.store(now, Ordering::Relaxed);
@@ -137,8 +137,11 @@ impl Watch {
     }
 
     /// For a thread that is older than the agent.
-    fn meet_late(&mut self, row: ThreadId) -> Option<()> {
-        let jvm = jvm::current()?;
+    fn meet_late(&mut self, news: News, row: ThreadId) -> Option<()> {
+        self.java = older_threads::java_thread(row);
+        // After an attach any thread may get here, also from a critical downcall, which allows no call of the JVM.
+        let may_call = news == News::BeganRegion || session::current()?.installation.attachment.is_none();
+        let jvm = jvm::current().filter(|_| self.java.is_none() && may_call)?;
         let (env, thread) = (jvm.vm.env()?, jvm.jvmti.current_thread()?);
         self.thread_started(env, thread, row);
         env.release(thread);
@@ -146,12 +149,8 @@ impl Watch {
     }
 
     pub fn thread_started(&mut self, env: Env, thread: Object, row: ThreadId) {
-        if self.java.is_some() {
-            return;
-        }
-        self.java = JavaThread::new(env, thread, row);
-        if let (Some(java), Some(id)) = (&self.java, jvm::java_id(env, thread)) {
-            let _replaced = PLATFORM_THREADS.lock().insert(id, java.clone());
+        if self.java.is_none() {
+            self.java = register(env, thread, row);
         }
     }
 
@@ -162,7 +161,10 @@ impl Watch {
     }
 
     pub fn thread_ends(&mut self, env: Env, thread: Object) {
-        let _removed = jvm::java_id(env, thread).and_then(|id| PLATFORM_THREADS.lock().remove(&id));
+        if let Some(removed) = jvm::java_id(env, thread).and_then(|id| PLATFORM_THREADS.lock().remove(&id)) {
+            removed.ended.store(true, Ordering::Relaxed);
+            older_threads::forget(removed.row);
+        }
         *self = Self::default();
     }
 
@@ -182,6 +184,13 @@ impl Drop for Watch {
     fn drop(&mut self) {
         self.java.iter().for_each(|thread| thread.ended.store(true, Ordering::Relaxed));
     }
+}
+
+/// A platform thread that is known already stays as it is.
+pub(super) fn register(env: Env, thread: Object, row: ThreadId) -> Option<Arc<JavaThread>> {
+    let (id, fresh) = (jvm::java_id(env, thread)?, JavaThread::new(env, thread, row)?);
+    let known = PLATFORM_THREADS.lock().entry(id).or_insert_with(|| fresh.clone()).clone();
+    Some(known)
 }
 
 /// Has each thread report its next launch and its next region.

@@ -22,6 +22,9 @@ impl Source for Nvtx {
     fn prepare(&self, session: &'static Session) {
         let (on, detail) = match outside_tool(session) {
             Some(library) => (false, format!("native ranges go to {library}")),
+            None if session.options.nvtx && session.installation.attachment.is_some() => {
+                (false, "NVTX takes no listener in a running program; use -javaagent for native ranges".into())
+            }
             None if session.options.nvtx => {
                 inject(INJECTION_VARIABLE, session);
                 (true, "native libraries' ranges are recorded".into())

@@ -25,7 +25,7 @@ public final class Agent {
     }
   }
 
-  private static String describe(Throwable e) {
+  static String describe(Throwable e) {
     if (e instanceof UnsupportedClassVersionError) {
       return "this is Java " + System.getProperty("java.version") + ". Use Java 11 or later.";
     }

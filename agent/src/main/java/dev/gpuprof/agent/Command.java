@@ -17,6 +17,7 @@ final class Command {
     words.add(NativeCache.forThisUser(new Bundle()).unpack().resolve(Bundle.COMMAND).toString());
     words.addAll(Arrays.asList(args));
     Process process = start(new ProcessBuilder(words).inheritIO());
+    boolean reportsWhenEnded = args.length > 0 && args[0].equals("attach");
     // A signal that is sent to the JVM alone must not leave the command running.
     Runtime.getRuntime()
         .addShutdownHook(
@@ -24,9 +25,20 @@ final class Command {
               @Override
               public void run() {
                 process.destroy();
+                if (reportsWhenEnded) {
+                  exitAs(process);
+                }
               }
             });
     return process.waitFor();
+  }
+
+  private static void exitAs(Process process) {
+    try {
+      Runtime.getRuntime().halt(process.waitFor());
+    } catch (InterruptedException e) {
+      // The JVM exits with the signal's code.
+    }
   }
 
   private static Process start(ProcessBuilder command) throws SetupException {

@@ -19,6 +19,23 @@ final class Recorder {
       String javaVersion,
       byte[] hooksClass);
 
+  /**
+   * As {@link #configure}, in a JVM that is running. The folder is that of {@code gpuprof attach},
+   * or null. Unless it is to leave the agent running by itself, captures are kept there. Returns
+   * null, or the cause and the fix.
+   */
+  static native String attach(
+      String options,
+      String folder,
+      boolean leave,
+      String libraryPath,
+      String commandPath,
+      String javaVersion,
+      byte[] hooksClass);
+
+  /** In place of {@link #watchClasses}, after {@link #attach}. */
+  static native void rewriteLoadedClasses();
+
   /** The values of {@code include=}, or of {@code exclude=}. */
   static native String[] patterns(boolean include);
 

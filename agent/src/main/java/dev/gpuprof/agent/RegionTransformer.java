@@ -3,6 +3,7 @@ package dev.gpuprof.agent;
 import dev.gpuprof.hooks.Hooks;
 import java.io.IOException;
 import java.security.ProtectionDomain;
+import java.util.List;
 import java.util.Map;
 
 /** Gets from the recorder the classes that may have regions, and rewrites those that do. */
@@ -14,6 +15,19 @@ final class RegionTransformer {
     this.patterns = patterns;
     // Loads the class now. Its first use would otherwise be to judge a class that it needs itself.
     Untouchable.isOwnName("");
+  }
+
+  /** The name of every class that gets regions without an annotation starts with one of these. */
+  String[] prefixes() {
+    List<String> prefixes = patterns.includedPrefixes();
+    prefixes.addAll(BuiltInRegion.CLASSES);
+    prefixes.add(BridgeRewriter.BRIDGE);
+    return prefixes.toArray(new String[0]);
+  }
+
+  /** Whether a pattern or a built-in region is about the class. */
+  boolean isNamed(String name) {
+    return patterns.mayInclude(name) || !BuiltInRegion.in(name).isEmpty();
   }
 
   /**
@@ -50,8 +64,7 @@ final class RegionTransformer {
   private byte[] addRegions(ClassHeader header, ClassLoader loader, boolean firstLoad)
       throws IOException {
     Map<String, RegionAnnotation> inherited = supertypes.inheritedBy(header, loader);
-    boolean named = patterns.mayInclude(header.name) || !BuiltInRegion.in(header.name).isEmpty();
-    if (!named && !header.mentionsAnnotation && inherited.isEmpty()) {
+    if (!isNamed(header.name) && !header.mentionsAnnotation && inherited.isEmpty()) {
       return null;
     }
     ClassOutline outline = new ClassOutline(header.bytes);

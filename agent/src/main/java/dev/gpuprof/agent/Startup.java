@@ -3,7 +3,6 @@ package dev.gpuprof.agent;
 import dev.gpuprof.hooks.Hooks;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 
 /** Loads the recorder and installs the transformer. */
 final class Startup {
@@ -14,12 +13,8 @@ final class Startup {
 
   static void run(String options) throws IOException, SetupException {
     Bundle bundle = new Bundle();
-    if (nativeFolder == null) {
-      nativeFolder = NativeCache.forThisUser(bundle).unpack();
-    }
-    String library = nativeFolder.resolve(Bundle.LIBRARY).toString();
+    String library = load(bundle);
     String command = nativeFolder.resolve(Bundle.COMMAND).toString();
-    load(library);
 
     String version = System.getProperty("java.version");
     int status = Recorder.configure(options, library, command, version, bundle.hooksClass());
@@ -32,9 +27,33 @@ final class Startup {
     }
   }
 
-  private static void load(String library) throws SetupException {
+  /** In a JVM that is running. A timed capture has the classes rewritten by its own patterns. */
+  static void runLate(String options, String folder, boolean leave)
+      throws IOException, SetupException {
+    Bundle bundle = new Bundle();
+    String library = load(bundle);
+    String command = nativeFolder.resolve(Bundle.COMMAND).toString();
+    String version = System.getProperty("java.version");
+    byte[] hooks = bundle.hooksClass();
+    String refusal = Recorder.attach(options, folder, leave, library, command, version, hooks);
+    if (refusal != null) {
+      throw new SetupException(refusal);
+    }
+    Hooks.initialize();
+    if (leave) {
+      Recorder.rewriteLoadedClasses();
+    }
+  }
+
+  /** Returns the library's path. */
+  private static String load(Bundle bundle) throws SetupException {
+    if (nativeFolder == null) {
+      nativeFolder = NativeCache.forThisUser(bundle).unpack();
+    }
+    String library = nativeFolder.resolve(Bundle.LIBRARY).toString();
     try {
       System.load(library);
+      return library;
     } catch (IllegalCallerException e) {
       throw new SetupException(
           "this JVM denies native access. Add --enable-native-access=ALL-UNNAMED.");
@@ -50,10 +69,8 @@ final class Startup {
     if (patterns.hasIncludes()) {
       Runtime.getRuntime().addShutdownHook(new UnmatchedIncludes(patterns));
     }
-    List<String> prefixes = patterns.includedPrefixes();
-    prefixes.addAll(BuiltInRegion.CLASSES);
-    prefixes.add(BridgeRewriter.BRIDGE);
-    Recorder.watchClasses(new RegionTransformer(patterns), prefixes.toArray(new String[0]));
+    RegionTransformer transformer = new RegionTransformer(patterns);
+    Recorder.watchClasses(transformer, transformer.prefixes());
   }
 
   /** Only at exit is it known that no class will match. */
