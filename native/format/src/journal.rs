@@ -12,6 +12,9 @@ use crate::record::{NameId, StackId};
 
 /// No line is longer.
 pub const MAX_LINE: usize = 1 << 20;
+/// A header has one of these settings only if a schedule decides when to record.
+pub const SCHEDULE_SETTINGS: [&str; 9] =
+    ["delay", "duration", "skip_steps", "warmup_steps", "record_steps", "during", "repeat", "always_on", "slice"];
 const CHECKSUM_DIGITS: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,6 +37,11 @@ pub enum Entry {
     },
     Stop {
         time: u64,
+    },
+    /// The capture that starts at `time` came at a random moment, and also stands for the time skipped before it.
+    Slice {
+        time: u64,
+        skipped_ns: u64,
     },
     Device(Device),
     /// Written once its file is whole.
@@ -64,6 +72,12 @@ pub struct Header {
     pub monotonic_ns: u64,
     pub unix_ns: u64,
     pub settings: BTreeMap<String, String>,
+}
+
+impl Header {
+    pub fn has_schedule(&self) -> bool {
+        SCHEDULE_SETTINGS.iter().any(|&key| self.settings.contains_key(key))
+    }
 }
 
 /// A place in Java code, or in a native library.

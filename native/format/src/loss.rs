@@ -93,6 +93,8 @@ losses! {
     LaunchesNotCounted, "launches_not_counted", Lost, "patched launches that gave no instruction counts";
     CodeRefused, "code_refused", Lost, "modules of GPU code that were not kept, so their kernels have no source lines; raise code_size=";
     CodeMissing, "code_missing", Lost, "modules of GPU code that were never seen or could not be written, so their kernels have no source lines";
+    // Counted while reading.
+    WorkBeforeCapture, "work_before_capture", Note, "GPU operations that were launched before a capture and ran in it, and are left out; sync=on waits for them";
 }
 
 /// A count for each [`Loss`].

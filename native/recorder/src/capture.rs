@@ -1,22 +1,32 @@
 //! Starting and stopping.
+//!
+//! A start has two halves: the sources warm up, and the capture opens. So has a stop: the capture shuts, and the
+//! sources cool, which waits for the GPU. Only a [`schedule`] takes them apart.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use gpuprof_format::journal::Entry;
 use parking_lot::Mutex;
 
-use crate::clock;
 use crate::jvm::switch;
-use crate::memory;
 use crate::session::Session;
 use crate::sources::SOURCES;
+use crate::{clock, memory, schedule};
 
 #[derive(Default)]
 pub struct Capture {
     /// Counts starts and stops, so it is odd while recording.
     changes: AtomicU32,
-    /// Orders starts and stops. True once the process is exiting.
-    closed: Mutex<bool>,
+    /// Orders starts and stops.
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Once the process is exiting.
+    closed: bool,
+    /// From a source's start to its stop.
+    warm: bool,
 }
 
 impl Capture {
@@ -30,50 +40,134 @@ impl Capture {
         self.changes.load(Ordering::Relaxed) > 0
     }
 
-    /// On any thread. Returns the new capture's number, or `None` if recording was on or the process is exiting.
+    /// On any thread. Returns a number for [`Self::stop_if`], or `None` if recording was on or the process is exiting.
     pub fn start(&self, session: &'static Session) -> Option<u32> {
-        let closed = self.closed.lock();
-        if *closed || self.current().is_some() {
+        if session.options.schedule.is_on() { schedule::manual::start(session) } else { self.open(session, None) }
+    }
+
+    /// Returns once the GPU work queued so far is recorded, or `gpu_wait` has passed. False if recording was off.
+    pub fn stop(&self, session: &'static Session) -> bool {
+        self.stop_when(session, None)
+    }
+
+    /// Stops only what the start of this number began, and nothing that somebody else has started since.
+    #[allow(dead_code)]
+    pub fn stop_if(&self, session: &'static Session, number: u32) -> bool {
+        self.stop_when(session, Some(number))
+    }
+
+    fn stop_when(&self, session: &'static Session, only: Option<u32>) -> bool {
+        if session.options.schedule.is_on() {
+            return schedule::manual::stop(session, only);
+        }
+        let mut state = self.state.lock();
+        let is_meant = self.current().is_some_and(|current| only.is_none_or(|only| only == current));
+        if is_meant {
+            self.end(session, &state);
+            state.cool(session);
+        }
+        is_meant
+    }
+
+    /// Stops for good.
+    pub fn close(&self, session: &'static Session) {
+        let mut state = self.state.lock();
+        state.closed = true;
+        self.end(session, &state);
+        state.cool(session);
+        drop(state);
+        SOURCES.iter().for_each(|source| source.close(session));
+    }
+
+    /// Writes the GPU work that was queued so far, also that of a capture whose stop is still under way.
+    pub fn flush(&self, session: &'static Session) {
+        SOURCES.iter().for_each(|source| source.flush(session));
+        drop(self.state.try_lock_for(session.options.gpu_wait));
+    }
+
+    /// Starts the sources and records nothing.
+    pub fn warm_up(&self, session: &'static Session) {
+        let mut state = self.state.lock();
+        if !state.closed && may_idle(session) {
+            state.warm = true;
+            SOURCES.iter().for_each(|source| source.warm_up(session));
+        }
+    }
+
+    /// A slice of always-on also stands for the time since `skipped_from`.
+    pub fn open(&self, session: &'static Session, skipped_from: Option<u64>) -> Option<u32> {
+        let mut state = self.state.lock();
+        if state.closed || self.current().is_some() {
             return None;
         }
+        state.warm = true;
         SOURCES.iter().for_each(|source| source.start(session));
-        session.note(Entry::Start { time: clock::now() });
+        if session.options.sync {
+            SOURCES.iter().for_each(|source| source.await_device(session));
+        }
+        let time = clock::now();
+        if let Some(from) = skipped_from {
+            session.note(Entry::Slice { time, skipped_ns: time.saturating_sub(from) });
+        }
+        session.note(Entry::Start { time });
         memory::driver::restate_after(|| _ = self.changes.fetch_add(1, Ordering::SeqCst));
         switch::update(session);
         self.current()
     }
 
-    /// Returns once the GPU work queued so far is recorded, or `gpu_wait` has passed. False if recording was off.
-    pub fn stop(&self, session: &'static Session) -> bool {
-        self.stop_when(session, |_| true)
+    /// Ends the capture at once. Its last GPU work is recorded by [`Self::cool`].
+    pub fn shut(&self, session: &'static Session) {
+        let mut state = self.state.lock();
+        self.end(session, &state);
+        if !may_idle(session) {
+            state.cool(session);
+        }
     }
 
-    /// Stops only the capture of this number, and none that somebody else has started since.
-    #[allow(dead_code)]
-    pub fn stop_if(&self, session: &'static Session, number: u32) -> bool {
-        self.stop_when(session, |current| current == number)
+    /// Stops the sources, unless they are needed again by the time that no start or stop is under way.
+    pub fn cool(&self, session: &'static Session, are_unneeded: impl FnOnce() -> bool) {
+        let mut state = self.state.lock();
+        if self.current().is_none() && are_unneeded() {
+            state.cool(session);
+        }
     }
 
-    fn stop_when(&self, session: &'static Session, is_meant: impl FnOnce(u32) -> bool) -> bool {
-        let closed = self.closed.lock();
-        if !self.current().is_some_and(is_meant) {
-            return false;
+    pub fn tell_hooks(&self, session: &Session) {
+        self.state.lock().tell_hooks(session);
+    }
+
+    fn end(&self, session: &'static Session, state: &State) {
+        if self.current().is_none() {
+            return;
+        }
+        if session.options.sync {
+            // All that matters here is traced, so this waits for it and needs no context.
+            SOURCES.iter().for_each(|source| source.flush(session));
         }
         SOURCES.iter().for_each(|source| source.before_stop(session));
         self.changes.fetch_add(1, Ordering::SeqCst);
         session.note(Entry::Stop { time: clock::now() });
-        // At exit, the JVM may hold a thread that calls it for good.
-        if !*closed {
-            switch::update(session);
+        memory::tensors::forget_all();
+        state.tell_hooks(session);
+    }
+}
+
+impl State {
+    fn cool(&mut self, session: &'static Session) {
+        if std::mem::take(&mut self.warm) {
+            SOURCES.iter().for_each(|source| source.stop(session));
         }
-        SOURCES.iter().for_each(|source| source.stop(session));
-        true
     }
 
-    /// Stops for good.
-    pub fn close(&self, session: &'static Session) {
-        *self.closed.lock() = true;
-        self.stop(session);
-        SOURCES.iter().for_each(|source| source.close(session));
+    fn tell_hooks(&self, session: &Session) {
+        // At exit, the JVM may hold a thread that calls it for good.
+        if !self.closed {
+            switch::update(session);
+        }
     }
+}
+
+/// Whether the sources may run outside a capture. What is sampled inside kernels would count as the capture's.
+fn may_idle(session: &Session) -> bool {
+    !session.options.inspection.is_on()
 }

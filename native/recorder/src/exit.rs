@@ -9,7 +9,7 @@ use gpuprof_format::text::shell_word;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::{attachment, child};
+use crate::{attachment, child, schedule};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
@@ -17,6 +17,7 @@ pub fn close_recording() {
     in_session(|session| {
         CLOSED.call_once(|| {
             let was_recording = session.capture.current().is_some();
+            schedule::close(session);
             session.capture.close(session);
             session.close();
             attachment::keep_if_awaited(session, was_recording);
@@ -49,7 +50,9 @@ fn export_and_tell(session: &Session) {
     let folder = session.folder.display();
     let words = [&session.installation.command, &session.folder].map(|path| shell_word(&path.to_string_lossy()));
     let later = format!("{} finish {}", words[0], words[1]);
-    if !session.capture.ever_started() {
+    if !session.capture.ever_started() && session.options.schedule.is_on() {
+        say(format_args!("nothing was recorded: {}", schedule::why_nothing_is_recorded(session)));
+    } else if !session.capture.ever_started() {
         say("nothing was recorded: start=manual is set, and the program never called GpuProf.start()");
     } else if !session.recording.is_still_at_its_path() {
         say(format_args!("no trace was written: {folder} was moved or deleted during the run; choose a safer out="));

@@ -17,6 +17,7 @@ mod memory;
 mod nvml;
 mod prefetch;
 mod random;
+mod schedule;
 mod session;
 mod sources;
 mod store;

@@ -29,6 +29,8 @@ pub struct Journal {
     pub names: Names,
     pub stacks: Stacks,
     pub captures: Vec<Capture>,
+    /// For the captures of always-on, by their start: the unrecorded time that each also stands for.
+    pub slices: BTreeMap<u64, u64>,
     pub devices: BTreeMap<u32, Device>,
     pub code: BTreeMap<CodeId, Code>,
     pub metrics: BTreeMap<NameId, Metric>,
@@ -87,6 +89,7 @@ impl Journal {
                     capture.stop.get_or_insert(time);
                 }
             }
+            Entry::Slice { time, skipped_ns } => drop(self.slices.insert(time, skipped_ns)),
             Entry::Device(device) => drop(self.devices.insert(device.id, device)),
             Entry::Code(code) => match self.code.get_mut(&code.id) {
                 Some(known) => known.kernels.extend(code.kernels),

@@ -3,8 +3,8 @@
 use gpuprof_format::text::shell_word;
 
 use crate::child::{self, Failure};
+use crate::schedule;
 use crate::session::Session;
-use crate::sources::SOURCES;
 
 /// The report, or one line that says why there is none.
 pub fn text(session: &'static Session) -> String {
@@ -13,12 +13,12 @@ pub fn text(session: &'static Session) -> String {
 
 fn report(session: &'static Session) -> Result<String, String> {
     if !session.capture.ever_started() {
-        return Err("start=manual is set, and the program has not called GpuProf.start()".into());
+        return Err(schedule::why_nothing_is_recorded(session));
     }
     if !session.recording.is_still_at_its_path() {
         return Err(format!("{} was moved or deleted; choose a safer out=", session.folder.display()));
     }
-    SOURCES.iter().for_each(|source| source.flush(session));
+    session.capture.flush(session);
     let mut command = child::bundled_command(session);
     child::output(command.arg("report").arg(&session.folder), session.options.export_wait).map_err(|failure| {
         let [command, folder] =

@@ -84,9 +84,7 @@ pub(super) fn open(env: Env, options: Options, installation: Installation) -> Re
     memory::describe(session);
     events::subscribe(env, session);
     exit::finish_at_exit();
-    if !session.options.manual_start {
-        session.capture.start(session);
-    }
+    crate::schedule::begin(session);
     Ok(session)
 }
 

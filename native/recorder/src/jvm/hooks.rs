@@ -12,6 +12,7 @@ use super::switch;
 use crate::api::{self, steps};
 use crate::clock;
 use crate::guard::in_session;
+use crate::schedule::watch;
 use crate::sources::{self, markers};
 use crate::store::Owner;
 use crate::thread::{self, Region, Thread, Token};
@@ -74,6 +75,17 @@ extern "system" fn intern(env: Env, _: Object, name: Object) -> NameId {
 }
 
 extern "system" fn begin(env: Env, _: Object, name: NameId, step: u8) -> u64 {
+    if watch::is_on() { begin_watched(env, name, step) } else { open_region(env, name, step) }
+}
+
+#[cold]
+#[inline(never)]
+fn begin_watched(env: Env, name: NameId, step: u8) -> u64 {
+    in_session(|session| watch::begin(session, name, step != 0, || open_region(env, name, step))).unwrap_or(0)
+}
+
+#[inline(always)]
+fn open_region(env: Env, name: NameId, step: u8) -> u64 {
     if step != 0 {
         steps::own_step_begins();
     }
@@ -93,9 +105,17 @@ extern "system" fn begin(env: Env, _: Object, name: NameId, step: u8) -> u64 {
 }
 
 extern "system" fn end(env: Env, _: Object, token: u64) {
-    if token != 0 {
-        on_java_thread(env, |thread| thread.end(Token(token)));
+    match token {
+        0 => {}
+        _ if watch::is_on() => end_watched(env, Token(token)),
+        _ => _ = on_java_thread(env, |thread| thread.end(Token(token))),
     }
+}
+
+#[cold]
+#[inline(never)]
+fn end_watched(env: Env, token: Token) {
+    in_session(|session| watch::end(session, token, || _ = on_java_thread(env, |thread| thread.end(token))));
 }
 
 fn argument(env: Env, key: NameId, kind: ValueKind, number: i64) {
@@ -144,6 +164,9 @@ extern "system" fn step(env: Env, _: Object, by_library: u8) {
     let counts = if by_library != 0 { steps::library_step_counts() } else { steps::own_step_counts() };
     if counts {
         record(env, Record::Step {});
+        if watch::is_on() {
+            in_session(watch::mark);
+        }
     }
 }
 

@@ -19,6 +19,12 @@ pub trait Source: Sync {
     fn prepare(&self, session: &'static Session);
     /// Whatever the program does after this returns is recorded.
     fn start(&self, _session: &'static Session) {}
+    /// Before a start that may come much later, or never. A stop follows either way, but not after each start.
+    fn warm_up(&self, session: &'static Session) {
+        self.start(session);
+    }
+    /// After a start, with `sync=on`: waits a bounded time for all queued work, traced or not.
+    fn await_device(&self, _session: &'static Session) {}
     /// Writes the work that has been queued so far, within a bounded time, and goes on recording.
     fn flush(&self, _session: &'static Session) {}
     /// Writes what readers would not accept after the stop.

@@ -14,7 +14,7 @@ mod writer;
 pub use drain::DrainThread;
 pub use folder::Folder;
 pub use journal::Journal;
-pub use names::{Names, Owner, Refusal};
+pub use names::{MAX_NAME_ID, Names, Owner, Refusal};
 pub use ring::Ring;
 pub use segments::Segments;
 pub use writer::Writer;

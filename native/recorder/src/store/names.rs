@@ -10,6 +10,8 @@ use parking_lot::RwLock;
 use super::Journal;
 
 const MAX_NAMES: usize = 65_536;
+const OWNERS: usize = 5;
+pub const MAX_NAME_ID: usize = OWNERS * MAX_NAMES;
 const MAX_BYTES: usize = 16 << 20;
 
 /// Each has a quota of its own, so that one that makes up names at run time can't starve the others.
@@ -62,7 +64,7 @@ struct Table {
     ids: HashMap<Arc<str>, NameId>,
     /// By id less one.
     texts: Vec<Arc<str>>,
-    quotas: [Quota; 5],
+    quotas: [Quota; OWNERS],
 }
 
 #[derive(Default)]

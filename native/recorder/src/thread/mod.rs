@@ -5,6 +5,7 @@ mod operators;
 mod regions;
 mod roaming;
 mod sampled;
+mod steps;
 pub mod virtual_threads;
 
 use std::cell::RefCell;

@@ -60,6 +60,9 @@ impl Source for Jvm {
         }
     }
 
+    /// Sampling follows the capture itself, from `start` to `before_stop`.
+    fn warm_up(&self, _: &'static Session) {}
+
     fn flush(&self, session: &'static Session) {
         pauses::write_all(session);
     }

@@ -122,7 +122,6 @@ impl Source for Torch {
         let mut state = self.state.lock();
         state.recording = false;
         state.update_callback(session);
-        memory::tensors::forget_all();
     }
 
     fn libraries_changed(&self, session: &'static Session) {
