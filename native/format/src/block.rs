@@ -126,10 +126,14 @@ pub fn block_len(header: &[u8; HEADER_BYTES]) -> Result<usize, Malformed> {
     (header.starts_with(MAGIC) && payload <= MAX_PAYLOAD).then_some(HEADER_BYTES + payload).ok_or(Malformed)
 }
 
+/// Those of the block that starts with `header`, unchecked.
+pub fn times(header: &[u8]) -> Result<Times, Malformed> {
+    Ok(Times { watermark: u64::from_le_bytes(fixed(header, 12)?), sealed: u64::from_le_bytes(fixed(header, 20)?) })
+}
+
 /// Checks a whole block and returns its payload.
 pub fn decode(block: &[u8]) -> Result<(Times, Vec<u8>), Malformed> {
-    let times =
-        Times { watermark: u64::from_le_bytes(fixed(block, 12)?), sealed: u64::from_le_bytes(fixed(block, 20)?) };
+    let times = times(block)?;
     if crc32fast::hash(&block[CHECKED_FROM..]) != u32::from_le_bytes(fixed(block, MAGIC.len())?) {
         return Err(Malformed);
     }

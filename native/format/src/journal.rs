@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Malformed;
+use crate::flight::{Cut, Dump};
 use crate::inspection::{Code, Metric, StallReason};
 use crate::record::{NameId, StackId};
 
@@ -52,6 +53,9 @@ pub enum Entry {
     Source(SourceState),
     /// Something that the user should know, as a whole sentence.
     Notice(String),
+    /// Only as the first line of a cut's file.
+    Cut(Cut),
+    Dump(Dump),
     /// The process closed the recording. The counters are by [`crate::loss::Loss::key`].
     Finished {
         losses: BTreeMap<String, u64>,

@@ -1,11 +1,12 @@
 //! The recording format: what the recorder writes and every reader reads.
 //!
-//! A recording is a folder of four kinds of file.
+//! A recording is a folder of five kinds of file.
 //!
 //! | File | Holds | Specified in |
 //! |---|---|---|
 //! | `journal` | Rare facts that must not be dropped: the header, names, stacks, devices, notices | [`journal`] |
 //! | `segment-NNNNNN` | The [`record`]s, in checksummed and compressed blocks | [`block`] |
+//! | `cut-NNNNNN` | What was open and live where a segment begins, if the earlier ones may be gone | [`flight`] |
 //! | `code-NNNNNN` | A module of GPU code that a sample or a count refers to | [`inspection`] |
 //! | `ring` | Records that have not reached a segment. Gone after a clean exit | [`ring`] |
 //!
@@ -21,6 +22,7 @@
 
 pub mod block;
 pub mod device;
+pub mod flight;
 pub mod inputs;
 pub mod inspection;
 pub mod journal;

@@ -1,5 +1,7 @@
 //! Every way in which a recording can be less than the whole truth, in one table.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -95,6 +97,22 @@ losses! {
     CodeMissing, "code_missing", Lost, "modules of GPU code that were never seen or could not be written, so their kernels have no source lines";
     // Counted while reading.
     WorkBeforeCapture, "work_before_capture", Note, "GPU operations that were launched before a capture and ran in it, and are left out; sync=on waits for them";
+    // Counted while recording.
+    NoticesDropped, "notices_dropped", Note, "notices left out because 1,000 came before";
+    DumpsSkipped, "dumps_skipped", Note, "slow regions or failed allocations that got no dump of their own, because one came just before; lower dump_every=";
+    ThreadsNotKept, "threads_not_kept", Lost, "threads whose names and open regions the flight recorder did not follow, because it had 262,144";
+    // Counted while reading.
+    BeforeCut, "before_cut", Note, "GPU operations and wrapped tasks that were started before the first moment kept, so they have no region";
+}
+
+impl Loss {
+    /// Whether it goes on mattering after the time in which it was counted has been cut off.
+    fn lasts(self) -> bool {
+        use Loss::*;
+        [NamesRefused, NamesCut, ClassesSkipped, AllocationsUntracked, EarlierAllocations, CodeRefused, CodeMissing]
+            .contains(&self)
+            || [NoticesDropped, DumpsSkipped, ThreadsNotKept].contains(&self)
+    }
 }
 
 /// A count for each [`Loss`].
@@ -114,6 +132,21 @@ impl Losses {
 
     pub fn get(&self, loss: Loss) -> u64 {
         self.0[loss as usize]
+    }
+
+    pub fn by_key(&self) -> BTreeMap<String, u64> {
+        self.non_zero().map(|(loss, count)| (loss.key().into(), count)).collect()
+    }
+
+    /// Those that say nothing about what is recorded from now on.
+    pub fn passing(&self) -> BTreeMap<String, u64> {
+        self.non_zero().filter(|(loss, _)| !loss.lasts()).map(|(loss, count)| (loss.key().into(), count)).collect()
+    }
+
+    pub fn take_off(&mut self, by_key: &BTreeMap<String, u64>) {
+        for (count, loss) in self.0.iter_mut().zip(Loss::ALL) {
+            *count = count.saturating_sub(by_key.get(loss.key()).copied().unwrap_or(0));
+        }
     }
 
     pub fn non_zero(&self) -> impl Iterator<Item = (Loss, u64)> + '_ {

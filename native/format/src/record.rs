@@ -366,6 +366,15 @@ records! {
     43 => Cached { allocation: Allocation }
     /// A capture starts with nothing live, and then these restate what the driver has given out before.
     44 => Held { allocation: Allocation, stack: StackId, region: NameId, cached: bool }
+    /// Restates an allocation that was live at a [`crate::flight::Cut`].
+    45 => Kept {
+        allocation: Allocation,
+        stack: StackId,
+        region: NameId,
+        operator: NameId,
+        cached: bool,
+        cache: CacheTotals,
+    }
 
     /// All Java threads stood still, from `age` before this record. Pauses don't overlap.
     50 => Pause { kind: PauseKind, name: NameId, age: u64, duration: u64 }

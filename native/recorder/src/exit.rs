@@ -9,7 +9,7 @@ use gpuprof_format::text::shell_word;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::{attachment, child, schedule};
+use crate::{attachment, child, dump, schedule};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
@@ -19,6 +19,7 @@ pub fn close_recording() {
             let was_recording = session.capture.current().is_some();
             schedule::close(session);
             session.capture.close(session);
+            dump::finish(session);
             session.close();
             attachment::keep_if_awaited(session, was_recording);
         });

@@ -10,6 +10,8 @@ mod capture;
 mod child;
 mod clock;
 mod console;
+#[allow(dead_code)]
+mod dump;
 mod exit;
 mod guard;
 mod jvm;

@@ -18,8 +18,11 @@ use crate::attachment::Attachment;
 use crate::capture::Capture;
 use crate::clock;
 use crate::console::say;
+use crate::dump::Triggers;
 use crate::store::output_folder::{self, Unwritable};
-use crate::store::{DrainThread, Folder, Journal, Names, Owner, Refusal, Ring, Segments};
+use crate::store::{
+    Captures, DrainThread, Flight, Folder, Journal, Limits, Names, Owner, Parts, Refusal, Repeats, Ring, Segments,
+};
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(null_mut());
 
@@ -50,12 +53,14 @@ pub struct Session {
     pub folder: PathBuf,
     pub recording: Folder,
     pub ring: Ring,
-    journal: Journal,
+    pub journal: Journal,
+    pub captures: Captures,
+    repeats: Repeats,
     /// The last state of each source in the journal.
     sources: Mutex<Vec<SourceState>>,
     pub names: Names,
     pub capture: Capture,
-    drain: DrainThread,
+    pub drain: DrainThread,
 }
 
 impl Session {
@@ -86,6 +91,8 @@ impl Session {
         let session = &*Box::leak(Box::new(Self {
             ring: Ring::create(recording.create(RING_FILE)?, Layout::with_capacity(options.buffer_bytes))?,
             journal: Journal::create(recording.create(JOURNAL_FILE)?, header)?,
+            captures: Captures::new(options.flight.is_on()),
+            repeats: Repeats::default(),
             recording,
             options,
             installation,
@@ -95,15 +102,35 @@ impl Session {
             capture: Capture::default(),
             drain: DrainThread::default(),
         }));
-        let segments = Segments::new(&session.recording, session.options.disk_bytes);
-        session.drain.start(&session.ring, segments, |problem| session.notice(problem))?;
+        let (segments, flight) = match session.options.flight.is_on() {
+            true => (Segments::rolling(&session.recording), Some(session.flight_recorder())),
+            false => (Segments::new(&session.recording, session.options.disk_bytes), None),
+        };
+        session.drain.start(&session.ring, segments, flight, |problem| session.notice(problem))?;
         Ok(session)
     }
 
+    fn flight_recorder(&'static self) -> Flight<'static> {
+        let Self { options, ring, recording: folder, journal, captures, .. } = self;
+        let keep = options.flight.keep;
+        // A slow call's start must still be there when it passes its limit.
+        let time = keep.time.map(|time| options.flight.dump_slow.iter().map(|slow| slow.limit).fold(time, Ord::max));
+        let limits = Limits {
+            nanoseconds: time.map(|time| time.as_nanos() as u64),
+            bytes: keep.bytes.unwrap_or(u64::MAX).min(options.disk_bytes),
+        };
+        Flight::new(Parts { ring, folder, journal, captures }, limits, Box::new(Triggers::new(self)))
+    }
+
     pub fn note(&self, entry: Entry) {
+        let is_known = matches!(&entry, Entry::Source(state) if self.sources.lock().contains(state));
+        if is_known || !self.repeats.admit(&entry, &self.ring) {
+            return;
+        }
         if self.journal.append(&entry).is_err() {
             self.count(Loss::JournalFull);
         }
+        self.captures.note(&entry, &self.ring);
         if let Entry::Source(state) = entry {
             let mut sources = self.sources.lock();
             match sources.iter_mut().find(|known| known.name == state.name) {
@@ -149,8 +176,7 @@ impl Session {
     /// Writes out what is left. The ring stays if it still holds records.
     pub fn close(&self) {
         let drained = self.drain.finish();
-        let losses = self.ring.losses().non_zero().map(|(loss, count)| (loss.key().into(), count)).collect();
-        let finished = Entry::Finished { losses, segment_bytes: drained };
+        let finished = Entry::Finished { losses: self.ring.losses().by_key(), segment_bytes: drained };
         if self.journal.append(&finished).is_ok() && drained.is_some() {
             // The mapping outlives the name, so threads that are still running can't fault.
             self.recording.remove(RING_FILE);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use gpuprof_format::record::MAX_DEPTH;
 
-use super::event::RegionKey;
+use super::event::{Place, RegionKey};
 
 /// Carried regions past this depth are left out.
 const MAX_CARRIED_DEPTH: usize = 2 * MAX_DEPTH;
@@ -24,14 +24,16 @@ pub(super) enum Phase {
 /// One call of a region. It lives as long as GPU work may still be added to it.
 pub struct RegionCall {
     pub key: RegionKey,
+    /// Where and when it truly began, which may be before the recording.
+    pub began: Place,
     pub(super) phase: Cell<Phase>,
     gpu_ns: Cell<u64>,
     settled: Settled,
 }
 
 impl RegionCall {
-    pub(super) fn new(key: RegionKey, settled: &Settled) -> Rc<Self> {
-        Rc::new(Self { key, phase: Cell::new(Phase::Open), gpu_ns: Cell::new(0), settled: settled.clone() })
+    pub(super) fn new(key: RegionKey, began: Place, settled: &Settled) -> Rc<Self> {
+        Rc::new(Self { key, began, phase: Cell::new(Phase::Open), gpu_ns: Cell::new(0), settled: settled.clone() })
     }
 }
 

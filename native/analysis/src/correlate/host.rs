@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use gpuprof_format::flight::Cut;
 use gpuprof_format::inputs::Inputs;
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{CallKind, NO_NAME, Origin, Record, ThreadId, ValueKind};
@@ -24,6 +25,7 @@ const OPEN_RANGES_KEPT: usize = 64 * 1024;
 pub struct Host<'a> {
     threads: BTreeMap<ThreadId, Thread>,
     hand_offs: Recent<u64, (Place, Context)>,
+    last_hand_off_before_cut: u64,
     ranges: Recent<u64, (RegionKey, Place)>,
     autograd: Autograd<'a>,
     last_step: Option<u64>,
@@ -32,14 +34,15 @@ pub struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    pub fn new(names: &'a Names, settled: Settled) -> Self {
+    pub fn new(names: &'a Names, cut: Option<&Cut>, settled: Settled) -> Self {
         Self {
             threads: BTreeMap::new(),
             hand_offs: Recent::new(HAND_OFFS_KEPT),
+            last_hand_off_before_cut: cut.map_or(0, |cut| cut.hand_off),
             ranges: Recent::new(OPEN_RANGES_KEPT),
             autograd: Autograd::new(names),
             last_step: None,
-            graph_captures_open: 0,
+            graph_captures_open: cut.map_or(0, |cut| cut.graph_captures),
             settled,
         }
     }
@@ -63,13 +66,15 @@ impl<'a> Host<'a> {
                 thread.last_seen = time;
             }
         }
-        let region = |name, origin, step| Opened::Region {
-            call: RegionCall::new(RegionKey { name, origin }, &self.settled),
+        let region = |name, origin, step, start| Opened::Region {
+            call: RegionCall::new(RegionKey { name, origin }, Place { time: start, ..at }, &self.settled),
             step,
         };
         let mut task = |hand_off| {
             let known = self.hand_offs.get(hand_off).cloned();
-            output.losses.add(Loss::HandOffsForgotten, known.is_none().into());
+            let loss =
+                if hand_off <= self.last_hand_off_before_cut { Loss::BeforeCut } else { Loss::HandOffsForgotten };
+            output.losses.add(loss, known.is_none().into());
             let (from, carried) = known.unzip();
             Opened::Task { from, carried: carried.unwrap_or_default() }
         };
@@ -83,7 +88,9 @@ impl<'a> Host<'a> {
                 self.threads.remove(&at.thread);
                 output.sink.event(Event::ThreadEnded { thread: at.thread });
             }
-            Record::Begin { slot, name, origin, step } => thread.open(slot, time, true, region(name, origin, step)),
+            Record::Begin { slot, name, origin, step } => {
+                thread.open(slot, time, true, region(name, origin, step, time))
+            }
             Record::Adopt { slot, hand_off } => thread.open(slot, time, true, task(hand_off)),
             Record::Operator { slot, name, backward, sequence, forward_thread, caller, inputs } => {
                 let mut operator = self.autograd.operator(name, inputs, output);
@@ -105,8 +112,9 @@ impl<'a> Host<'a> {
                 thread.resume(slot, time.saturating_sub(age), capture_start, opened);
             }
             Record::Resume { slot, name, origin, step, hand_off, age } => {
-                let opened = || if hand_off == 0 { region(name, origin, step) } else { task(hand_off) };
-                thread.resume(slot, time.saturating_sub(age), capture_start, opened);
+                let start = time.saturating_sub(age);
+                let opened = || if hand_off == 0 { region(name, origin, step, start) } else { task(hand_off) };
+                thread.resume(slot, start, capture_start, opened);
             }
             Record::End { slot } => thread.close(slot, time, output),
             Record::EndElsewhere { thread: owner, slot } => {
@@ -177,6 +185,11 @@ impl<'a> Host<'a> {
         self.threads.get(&thread).map(Thread::regions).unwrap_or_default()
     }
 
+    /// A call that is under way at a dump's end may queue its work too late for it, which is no loss.
+    pub fn excuse_open_calls(&self, launches: &mut Launches) {
+        self.threads.values().flat_map(Thread::open_calls).for_each(|call| drop(launches.find(call.correlation)));
+    }
+
     /// What is open counts from here, as if a capture began.
     pub fn restart(&mut self, time: u64) {
         self.threads.values_mut().for_each(|thread| thread.restart(time));
@@ -191,7 +204,9 @@ impl<'a> Host<'a> {
 
     fn call_ended(&mut self, call: DriverCall, succeeded: bool, launches: &mut Launches) {
         match call.kind {
-            CallKind::BeginCapture if succeeded => self.graph_captures_open += 1,
+            CallKind::BeginCapture if succeeded => {
+                self.graph_captures_open = self.graph_captures_open.saturating_add(1)
+            }
             // Even a failed end closes a capture that an error had spoilt.
             CallKind::EndCapture => self.graph_captures_open = self.graph_captures_open.saturating_sub(1),
             kind if kind.queues_work() && !succeeded => launches.failed(call.correlation),

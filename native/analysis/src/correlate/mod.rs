@@ -4,6 +4,7 @@
 mod autograd;
 mod captures;
 mod context;
+mod edges;
 mod event;
 mod gate;
 mod host;
@@ -28,6 +29,7 @@ use crate::read::{Error, Item, Recording};
 use captures::Captures;
 use context::Settled;
 pub use context::{Context, RegionCall};
+use edges::{Edges, Stray};
 pub use event::*;
 use gate::{Gate, Stage};
 use host::Host;
@@ -92,6 +94,7 @@ impl<S: Sink> Output<'_, S> {
 struct Correlator<'a, 'g, S> {
     output: Output<'a, Gate<'g, S>>,
     captures: Captures<'a>,
+    edges: Edges<'a>,
     host: Host<'a>,
     launches: Launches,
     ledger: Ledger,
@@ -106,10 +109,12 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
     let settled = Settled::default();
     let selection = &recording.selection;
     let sink = &mut Gate::new(sink, selection);
+    let captures = selection.whole_captures.as_ref().unwrap_or(&recording.journal.captures);
     let mut correlator = Correlator {
         output: Output { sink, selection, losses: recording.losses.clone(), steps: 0 },
-        captures: Captures::new(selection.whole_captures.as_ref().unwrap_or(&recording.journal.captures)),
-        host: Host::new(&recording.journal.names, settled.clone()),
+        captures: Captures::new(captures),
+        edges: Edges::new(&recording.journal, captures.get(1).map(|second| second.start)),
+        host: Host::new(&recording.journal.names, recording.journal.cut.as_ref(), settled.clone()),
         launches: Launches::default(),
         ledger: Ledger::default(),
         timeline: Timeline::default(),
@@ -141,12 +146,15 @@ impl<S: Sink> Correlator<'_, '_, S> {
             self.captures.blind_from.get_or_insert(time);
         }
         if let Some((correlation, work, operation)) = gpu_work(record) {
-            self.add_work(time, correlation, work, operation);
-        } else if thread == NO_THREAD && matches!(record, Record::PcSamples { .. } | Record::DeviceCounter { .. }) {
+            return self.add_work(time, correlation, work, operation);
+        }
+        let Some(time) = self.edges.admit(time, record) else { return };
+        if thread == NO_THREAD && matches!(record, Record::PcSamples { .. } | Record::DeviceCounter { .. }) {
             self.unattached.emit(time, record, &mut self.output);
         } else {
             while let Some(stop) = self.captures.leave_before(time) {
                 self.follow_window(stop);
+                self.leave_edge(stop);
                 self.host.end_capture(stop, &mut self.output);
             }
             if self.output.sink.narrows {
@@ -162,6 +170,12 @@ impl<S: Sink> Correlator<'_, '_, S> {
         }
         if self.settled.borrow().len() >= 1024 {
             self.output.settle(&self.settled);
+        }
+    }
+
+    fn leave_edge(&mut self, stop: u64) {
+        if self.edges.is_end(stop) {
+            self.host.excuse_open_calls(&mut self.launches);
         }
     }
 
@@ -182,7 +196,7 @@ impl<S: Sink> Correlator<'_, '_, S> {
         }
     }
 
-    fn add_work(&mut self, start: u64, correlation: u32, work: Work, operation: Operation) {
+    fn add_work(&mut self, mut start: u64, correlation: u32, mut work: Work, operation: Operation) {
         let Output { sink, losses, .. } = &mut self.output;
         let (launch, open) = self
             .launches
@@ -190,10 +204,15 @@ impl<S: Sink> Correlator<'_, '_, S> {
             .map(|launch| (launch.at, (launch.regions, launch.operators, launch.stack, launch.slowed_by)))
             .unzip();
         if launch.is_none() {
-            if !self.captures.cover(start) {
-                return losses.add(Loss::WorkOutsideCapture, 1);
+            match self.edges.place(correlation, Interval { start, duration: work.duration }) {
+                Stray::Outside => return,
+                Stray::Inherited(time) => {
+                    (start, work.duration) = (time.start, time.duration);
+                    losses.add(Loss::BeforeCut, 1);
+                }
+                Stray::Unexplained if self.captures.cover(start) => losses.add(Loss::WorkWithoutLaunch, 1),
+                Stray::Unexplained => return losses.add(Loss::WorkOutsideCapture, 1),
             }
-            losses.add(Loss::WorkWithoutLaunch, 1);
         }
         let (regions, operators, stack, slowed_by) = open.unwrap_or_default();
         let work = GpuWork { start, correlation, work, operation, launch, stack, slowed_by, regions, operators };
@@ -202,6 +221,7 @@ impl<S: Sink> Correlator<'_, '_, S> {
 
     fn finish(mut self, mut notices: Vec<String>) -> Outcome {
         self.follow_window(self.captures.current_end());
+        self.leave_edge(self.captures.current_end());
         let Self { mut output, mut captures, mut host, launches, mut ledger, mut timeline, settled, .. } = self;
         timeline.finish(&mut output.losses, |work| emit_work(work, &mut captures, output.sink));
         host.end_capture(captures.current_end(), &mut output);

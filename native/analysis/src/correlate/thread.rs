@@ -265,6 +265,10 @@ impl Thread {
         self.calls.last().copied()
     }
 
+    pub fn open_calls(&self) -> &[DriverCall] {
+        &self.calls
+    }
+
     pub fn module_loaded(&mut self) {
         self.calls.iter_mut().for_each(|call| call.loaded_module = true);
     }

@@ -3,6 +3,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use gpuprof_format::flight::{Cut, Dump};
 use gpuprof_format::inspection::{Code, CodeId, Metric, StallReason};
 use gpuprof_format::journal::{Device, Entry, Header, MAX_LINE, SourceState};
 use gpuprof_format::loss::{Loss, Losses};
@@ -37,6 +38,9 @@ pub struct Journal {
     pub stall_reasons: BTreeMap<NameId, StallReason>,
     pub sources: BTreeMap<String, SourceState>,
     pub notices: Vec<String>,
+    /// Set if the recording begins in the middle of a run.
+    pub cut: Option<Cut>,
+    pub dump: Option<Dump>,
     pub(super) finished: Option<Finished>,
 }
 
@@ -71,12 +75,28 @@ impl Journal {
 
     /// For a journal that may lack a start, without which its records would be thrown away.
     pub(super) fn distrust_captures(&mut self) {
-        self.captures = vec![Capture { start: self.header.monotonic_ns, stop: None }];
+        self.captures =
+            vec![Capture { start: self.header.monotonic_ns, stop: self.dump.as_ref().map(|dump| dump.time) }];
+    }
+
+    /// Leaves out what came before the cut, and counts time from it.
+    pub(super) fn begin_at(&mut self, cut: Cut) {
+        self.captures.retain(|capture| capture.stop.is_none_or(|stop| stop >= cut.time));
+        self.captures.iter_mut().for_each(|capture| capture.start = capture.start.max(cut.time));
+        let skipped = cut.time.saturating_sub(self.header.monotonic_ns);
+        self.header.monotonic_ns += skipped;
+        self.header.unix_ns = self.header.unix_ns.saturating_add(skipped);
+        if cut.after_drops {
+            let text = "records were dropped before the first moment kept, so memory that was freed may count as held";
+            self.notices.push(format!("{text}; raise buffer="));
+        }
+        self.cut = Some(cut);
     }
 
     fn add(&mut self, entry: Entry) {
         match entry {
-            Entry::Header(_) => {}
+            Entry::Header(_) | Entry::Cut(_) => {}
+            Entry::Dump(dump) => self.dump = Some(dump),
             Entry::Frame(frame) => drop(self.stacks.frames.insert(frame.id, frame)),
             Entry::Stack { id, frames } => drop(self.stacks.stacks.insert(id, frames)),
             Entry::Name { id, text } => self.names.insert(id, text),

@@ -1,5 +1,6 @@
 //! Opens a finished, running or crashed recording. What is whole is read, and the damage is named.
 
+mod files;
 mod journal;
 mod names;
 mod order;
@@ -11,10 +12,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gpuprof_format::loss::{Loss, Losses};
-use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
+use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE};
 use serde::Serialize;
 
 use crate::filter::Selection;
+use files::{Files, Segment};
 pub use journal::{Capture, Journal};
 pub use names::Names;
 pub use order::Item;
@@ -48,12 +50,6 @@ pub enum State {
     Crashed,
 }
 
-struct Segment {
-    path: PathBuf,
-    /// At the time of opening. What a running program adds later may use names that we haven't read.
-    len: u64,
-}
-
 pub struct Recording {
     /// The folder that holds the journal.
     pub folder: PathBuf,
@@ -65,6 +61,8 @@ pub struct Recording {
     pub damage: Vec<String>,
     /// Everything, until [`Self::select`] narrows it.
     pub selection: Selection,
+    /// The blocks of the journal's cut.
+    restated: Option<Segment>,
     segments: Vec<Segment>,
     ring: RingSnapshot,
 }
@@ -76,7 +74,7 @@ impl Recording {
         let mut damage = Vec::new();
         // In this order, a running program can't move a record past us: ring, segments, names.
         let ring = RingSnapshot::take(&folder.join(RING_FILE));
-        let segments = list_segments(&folder).map_err(unreadable(&folder))?;
+        let Files { cut, restated, segments } = Files::list(&folder, &mut damage).map_err(unreadable(&folder))?;
         let journal = Journal::read(&folder.join(JOURNAL_FILE), &mut damage)?;
 
         let ring = ring.unwrap_or_else(|error| {
@@ -86,12 +84,13 @@ impl Recording {
             }
             RingSnapshot::default()
         });
-        let (state, losses) = match &journal.finished {
+        let (state, mut losses) = match &journal.finished {
             Some(finished) => (State::Finished, finished.losses.clone()),
             None => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
         };
+        cut.iter().for_each(|cut| losses.take_off(&cut.losses));
         let mut recording =
-            Self { folder, state, journal, losses, damage, selection: Selection::default(), segments, ring };
+            Self { folder, state, journal, losses, damage, selection: Selection::default(), restated, segments, ring };
         let expected = recording.journal.finished.as_ref().and_then(|finished| finished.segment_bytes).unwrap_or(0);
         if recording.bytes() < expected && !recording.ring.in_use {
             let found = recording.bytes();
@@ -103,6 +102,7 @@ impl Recording {
         if cut_short || recording.losses.get(Loss::JournalFull) > 0 {
             recording.journal.distrust_captures();
         }
+        cut.into_iter().for_each(|cut| recording.journal.begin_at(cut));
         recording.losses.add(Loss::DamagedBlocks, recording.damage.len() as u64);
         Ok(recording)
     }
@@ -122,16 +122,4 @@ fn find_folder(path: &Path) -> Result<PathBuf, Error> {
         }
     }
     Err(Error::NotARecording(path.into()))
-}
-
-fn list_segments(folder: &Path) -> io::Result<Vec<Segment>> {
-    let mut segments = Vec::new();
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        if let Some(number) = entry.file_name().to_str().and_then(segment_number) {
-            segments.push((number, Segment { len: entry.path().metadata()?.len(), path: entry.path() }));
-        }
-    }
-    segments.sort_by_key(|&(number, _)| number);
-    Ok(segments.into_iter().map(|(_, segment)| segment).collect())
 }

@@ -126,12 +126,14 @@ impl Recording {
         let mut merger =
             Merger { visit, waiting: BTreeMap::new(), runs_seen: 0, drained: Drained::default(), findings };
         let mut done = 0;
-        for (index, segment) in self.segments.iter().enumerate() {
-            let mut reader = SegmentReader::open(&segment.path, segment.len).map_err(unreadable(&segment.path))?;
+        for segment in self.restated.iter().chain(&self.segments) {
+            let mut reader = SegmentReader::open(segment).map_err(unreadable(&segment.path))?;
             let place =
                 |offset| format!("{}, from byte {offset},", segment.path.file_name().unwrap_or_default().display());
             // The block that was being written is cut short, but its records are still in the ring.
-            let may_be_torn = self.state != State::Finished && index + 1 == self.segments.len();
+            let may_be_torn =
+                self.state != State::Finished && self.segments.last().is_some_and(|last| last.path == segment.path);
+            let counts = |bytes| if segment.start == 0 { bytes } else { 0 };
             while !reader.at_end() {
                 let start = reader.offset();
                 match reader.next().map_err(unreadable(&segment.path))? {
@@ -141,16 +143,16 @@ impl Recording {
                     Piece::CutShort if may_be_torn => {}
                     Piece::CutShort | Piece::Damaged => merger.damaged(place(start)),
                 }
-                if progress(done + reader.offset()).is_break() {
+                if progress(done + counts(reader.offset())).is_break() {
                     return Ok(merger.findings);
                 }
             }
-            done += segment.len;
+            done += counts(segment.len);
         }
         if self.journal.finished.as_ref().is_some_and(|finished| finished.segment_bytes.is_none()) {
             (merger.visit)(Item::DiskFull);
         }
-        let rest = self.ring.undrained(&merger.drained);
+        let rest = self.ring.undrained(&merger.drained, self.journal.cut.as_ref().map_or(0, |cut| cut.time));
         merger
             .add(Times { watermark: 0, sealed: u64::MAX }, rest)
             .unwrap_or_else(|Malformed| merger.damaged("the ring".into()));

@@ -64,8 +64,8 @@ impl RingSnapshot {
         Ok(snapshot)
     }
 
-    /// What the segments lack, as a block's payload.
-    pub fn undrained(&self, drained: &Drained) -> Vec<u8> {
+    /// What the segments lack, as a block's payload. What came before `cut` was in segments that are gone.
+    pub fn undrained(&self, drained: &Drained, cut: u64) -> Vec<u8> {
         let mut payload = Vec::new();
         for chunk in &self.chunks {
             let offset = match drained.0.get(&chunk.index) {
@@ -74,9 +74,14 @@ impl RingSnapshot {
                 _ => 0,
             };
             let mut cursor = Cursor::default();
-            if let Some((done, records)) = chunk.records.split_at_checked(offset)
+            if let Some((done, mut records)) = chunk.records.split_at_checked(offset)
                 && cursor.skip(done).is_ok()
             {
+                let (mut ahead, mut rest) = (cursor, records);
+                while offset == 0 && ahead.next(&mut rest).is_ok_and(|raw| raw.is_some_and(|raw| raw.time < cut)) {
+                    (cursor, records) = (ahead, rest);
+                }
+                let offset = chunk.records.len() - records.len();
                 Run { chunk: chunk.index, generation: chunk.generation, offset: offset as u32, cursor, records }
                     .append_to(&mut payload);
             }

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 
 use gpuprof_format::block::{self, HEADER_BYTES, MAGIC, Times};
+
+use super::Segment;
 
 const SCAN_BYTES: u64 = 64 * 1024;
 
@@ -24,11 +25,11 @@ pub struct SegmentReader {
 }
 
 impl SegmentReader {
-    pub fn open(path: &Path, len: u64) -> io::Result<Self> {
-        let file = File::open(path)?;
+    pub fn open(segment: &Segment) -> io::Result<Self> {
+        let file = segment.open()?;
         // A running program takes back a block that the disk had no room for.
-        let len = len.min(file.metadata()?.len());
-        Ok(Self { file, offset: 0, len })
+        let len = segment.len.min(file.metadata()?.len());
+        Ok(Self { file, offset: segment.start, len })
     }
 
     pub fn offset(&self) -> u64 {

@@ -13,8 +13,9 @@ use gpuprof_format::block::{BlockBuilder, Run, Times};
 use gpuprof_format::record::Cursor;
 use gpuprof_format::ring::CHUNK_BYTES;
 
+use super::flight::Flight;
 use super::ring::{ChunkView, Ring};
-use super::segments::Segments;
+use super::segments::{Segment, Segments};
 use crate::clock;
 
 /// Each wake-up costs the program when it shares a core with us, so we sleep for as long as the
@@ -30,14 +31,21 @@ const FINISH_WAIT: Duration = Duration::from_secs(10);
 
 /// How much of a chunk is in the segments.
 #[derive(Clone, Copy, Default)]
-struct Progress {
-    offset: usize,
-    cursor: Cursor,
+pub struct Progress {
+    pub offset: usize,
+    pub cursor: Cursor,
+}
+
+/// Each asks for a sweep first.
+enum Request {
+    Snapshot(Sender<Result<Vec<Segment>, String>>),
+    Finish(Sender<Option<u64>>),
 }
 
 pub struct Drain<'r> {
     ring: &'r Ring,
     segments: Segments<'r>,
+    flight: Option<Flight<'r>>,
     builder: BlockBuilder,
     progress: Vec<Progress>,
     watermark: u64,
@@ -48,20 +56,46 @@ pub struct Drain<'r> {
 impl<'r> Drain<'r> {
     pub fn new(ring: &'r Ring, segments: Segments<'r>) -> io::Result<Self> {
         let progress = vec![Progress::default(); ring.chunks()];
-        Ok(Self { ring, segments, builder: BlockBuilder::new()?, progress, watermark: 0, owned_chunks: 0 })
+        Ok(Self {
+            ring,
+            segments,
+            flight: None,
+            builder: BlockBuilder::new()?,
+            progress,
+            watermark: 0,
+            owned_chunks: 0,
+        })
+    }
+
+    pub fn with_flight(self, flight: Option<Flight<'r>>) -> Self {
+        Self { flight, ..self }
     }
 
     pub fn sweep(&mut self) -> io::Result<()> {
         let started = clock::now();
-        let mut in_block = Vec::new();
         let views = self.ring.in_use();
         self.owned_chunks = views.iter().filter(|view| !view.state.is_retired()).count();
+        let followed = self.flight.as_mut().map_or(Ok(()), |flight| flight.follow(&views, started, &mut self.segments));
+        let written = followed.and_then(|()| self.write(views, started));
+        if let Some(flight) = &mut self.flight {
+            flight.swept(started, written.as_ref().err(), &mut self.segments);
+        }
+        written
+    }
+
+    /// How much of a chunk this sweep writes.
+    fn reach(&self, view: &ChunkView<'_>) -> usize {
+        self.flight.as_ref().map_or(view.published().len(), |flight| flight.followed(view.index))
+    }
+
+    fn write(&mut self, views: Vec<ChunkView<'r>>, started: u64) -> io::Result<()> {
+        let mut in_block = Vec::new();
         for view in views {
             if self.builder.is_full() {
                 self.write_block(mem::take(&mut in_block), self.watermark)?;
             }
             let Progress { offset, cursor } = self.progress[view.index];
-            let records = &view.published()[offset..];
+            let records = &view.published()[offset..self.reach(&view)];
             if !records.is_empty() {
                 let (chunk, generation) = (view.index as u32, view.state.generation());
                 self.builder.push(Run { chunk, generation, offset: offset as u32, cursor, records });
@@ -78,12 +112,14 @@ impl<'r> Drain<'r> {
             self.segments.append(self.builder.seal(Times { watermark, sealed: clock::now() })?)?;
         }
         for view in views {
+            let reach = self.reach(&view);
             let progress = &mut self.progress[view.index];
-            if view.state.is_retired() {
+            if view.state.is_retired() && reach == view.published().len() {
                 *progress = Progress::default();
+                self.flight.iter_mut().for_each(|flight| flight.chunk_is_freed(view.index));
                 view.free();
             } else {
-                let written = &view.published()[progress.offset..];
+                let written = &view.published()[progress.offset..reach];
                 progress.offset += written.len();
                 progress.cursor.skip(written).map_err(io::Error::other)?;
             }
@@ -91,21 +127,21 @@ impl<'r> Drain<'r> {
         Ok(())
     }
 
-    fn run(mut self, finish: &Receiver<Sender<Option<u64>>>, tell_user: impl Fn(String)) {
+    fn run(mut self, requests: &Receiver<Request>, tell_user: impl Fn(String)) {
         let busy = SWEEP_AFTER_CHUNKS.min(self.ring.chunks() / 4);
         let poll_millis = (self.ring.chunks() * CHUNK_BYTES / BURST_BYTES_PER_MILLI).clamp(2, LONGEST_POLL_MILLIS);
         let poll = Duration::from_millis(poll_millis as u64);
         let (mut told_of_disk, mut told_of_threads) = (false, false);
         let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
         loop {
-            let reply = match finish.recv_timeout(wait) {
+            let request = match requests.recv_timeout(wait) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 request => request.ok(),
             };
             let claims = self.ring.claims();
             let claimed = claims.wrapping_sub(claims_then) as usize;
             wait = poll;
-            if reply.is_none() && claimed < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY {
+            if request.is_none() && claimed < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY {
                 continue;
             }
             (swept_at, claims_then) = (Instant::now(), claims);
@@ -118,7 +154,7 @@ impl<'r> Drain<'r> {
             if let Err(error) = &result
                 && !mem::replace(&mut told_of_disk, true)
             {
-                tell_user(explain(error));
+                tell_user(format!("{}. Once the buffer is full, records are dropped and counted", cause_of(error)));
             }
             if self.owned_chunks == self.ring.chunks() && !mem::replace(&mut told_of_threads, true) {
                 let threads = self.owned_chunks;
@@ -126,25 +162,31 @@ impl<'r> Drain<'r> {
                     "{threads} threads hold all of the buffer, so others' records are dropped; raise buffer="
                 ));
             }
-            if let Some(reply) = reply {
-                let _ = reply.send(result.ok().map(|()| self.segments.written()));
-                return;
+            match request {
+                None => {}
+                Some(Request::Snapshot(reply)) => {
+                    let kept = || self.segments.kept().clone().into();
+                    let _ = reply.send(result.map(|()| kept()).map_err(|error| cause_of(&error)));
+                }
+                Some(Request::Finish(reply)) => {
+                    let _ = reply.send(result.ok().map(|()| self.segments.written()));
+                    return;
+                }
             }
         }
     }
 }
 
-fn explain(error: &io::Error) -> String {
-    let cause = match error.kind() {
+fn cause_of(error: &io::Error) -> String {
+    match error.kind() {
         ErrorKind::FileTooLarge => "the recording has reached its size limit; raise disk=".into(),
         _ => format!("the recording can't be written: {error}; make room, or choose another folder with out="),
-    };
-    format!("{cause}. Once the buffer is full, records are dropped and counted")
+    }
 }
 
 #[derive(Default)]
 pub struct DrainThread {
-    finish: OnceLock<Sender<Sender<Option<u64>>>>,
+    requests: OnceLock<Sender<Request>>,
 }
 
 impl DrainThread {
@@ -152,19 +194,29 @@ impl DrainThread {
         &self,
         ring: &'static Ring,
         segments: Segments<'static>,
+        flight: Option<Flight<'static>>,
         tell_user: impl Fn(String) + Send + 'static,
     ) -> io::Result<()> {
-        let drain = Drain::new(ring, segments)?;
-        let (finish, requests) = mpsc::channel();
+        let drain = Drain::new(ring, segments)?.with_flight(flight);
+        let (sender, requests) = mpsc::channel();
         std::thread::Builder::new().name("gpuprof-drain".into()).spawn(move || drain.run(&requests, tell_user))?;
-        self.finish.get_or_init(|| finish);
+        self.requests.get_or_init(|| sender);
         Ok(())
+    }
+
+    fn ask<T>(&self, request: fn(Sender<T>) -> Request) -> Option<T> {
+        let (reply, answer) = mpsc::channel();
+        self.requests.get()?.send(request(reply)).ok()?;
+        answer.recv_timeout(FINISH_WAIT).ok()
+    }
+
+    /// The segments, once they hold everything that was published before this call.
+    pub fn snapshot(&self) -> Result<Vec<Segment>, String> {
+        self.ask(Request::Snapshot).unwrap_or_else(|| Err("the disk is too slow, or the program is exiting".into()))
     }
 
     /// Sweeps a last time. Returns the size of the segments, if they hold everything published so far.
     pub fn finish(&self) -> Option<u64> {
-        let (reply, answer) = mpsc::channel();
-        self.finish.get()?.send(reply).ok()?;
-        answer.recv_timeout(FINISH_WAIT).ok()?
+        self.ask(Request::Finish)?
     }
 }

@@ -20,7 +20,31 @@ impl Folder {
 
     /// For its owner only, since a recording can hold a program's arguments.
     pub fn create(&self, name: &str) -> io::Result<File> {
-        let (name, flags) = (CString::new(name)?, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL | libc::O_CLOEXEC);
+        self.open_inside(name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL)
+    }
+
+    pub fn read(&self, name: &str) -> io::Result<File> {
+        self.open_inside(name, libc::O_RDONLY)
+    }
+
+    /// Creates it unless it is there. A link, or another user's folder, is refused.
+    pub fn own_folder(&self, name: &str) -> io::Result<Self> {
+        // SAFETY: the name is a C string.
+        let made = match unsafe { libc::mkdirat(self.handle.as_raw_fd(), CString::new(name)?.as_ptr(), 0o700) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        };
+        made.or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })?;
+        let handle = self.open_inside(name, libc::O_RDONLY | libc::O_DIRECTORY)?;
+        // SAFETY: no pointers.
+        if handle.metadata()?.uid() != unsafe { libc::geteuid() } {
+            return Err(io::Error::other("it belongs to another user"));
+        }
+        Ok(Self { handle, path: self.path.join(name) })
+    }
+
+    fn open_inside(&self, name: &str, flags: i32) -> io::Result<File> {
+        let (name, flags) = (CString::new(name)?, flags | libc::O_NOFOLLOW | libc::O_CLOEXEC);
         // SAFETY: the name is a C string, and the new descriptor has no other owner.
         unsafe {
             match libc::openat(self.handle.as_raw_fd(), name.as_ptr(), flags, 0o600) {

@@ -1,20 +1,28 @@
 //! From a record to the disk: writer, ring, drain, segments; and beside them the journal and its names.
 
+mod captures;
 mod drain;
+pub mod excerpt;
+mod flight;
 mod folder;
 mod journal;
 mod names;
 pub mod output_folder;
+mod repeats;
 mod ring;
 mod segments;
 #[cfg(test)]
 mod tests;
 mod writer;
 
+pub use captures::{Captures, LastStart};
 pub use drain::DrainThread;
+pub use excerpt::Stretch;
+pub use flight::{Flight, Hold, Limits, Parts, Watcher};
 pub use folder::Folder;
 pub use journal::Journal;
 pub use names::{MAX_NAME_ID, Names, Owner, Refusal};
+pub use repeats::Repeats;
 pub use ring::Ring;
-pub use segments::Segments;
+pub use segments::{Segment, Segments};
 pub use writer::Writer;

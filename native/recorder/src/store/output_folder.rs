@@ -66,7 +66,7 @@ fn host_name() -> String {
     text_in(&name)
 }
 
-fn utc_time() -> String {
+pub fn utc_time() -> String {
     let mut text = [0u8; 32];
     // SAFETY: all zeros is a valid tm, and strftime writes at most the given length.
     unsafe {

@@ -57,6 +57,11 @@ impl Ledger {
                 let site = if cached { Site::CACHE } else { Site { region, stack, ..Site::UNSEEN } };
                 self.add(at, Block { allocation, site, since: at.time }, Change::Held, CacheTotals::default(), output);
             }
+            Record::Kept { allocation, stack, region, operator, cached, cache } => {
+                let [region, operator] = [region, operator].map(|name| (name != NO_NAME).then_some(name));
+                let site = if cached { Site::CACHE } else { Site { region, operator, stack, ..Site::UNSEEN } };
+                self.add(at, Block { allocation, site, since: at.time }, Change::Held, cache, output);
+            }
             Record::Free { allocation, cache } => self.free(at, allocation, cache, output.sink),
             Record::Cached { allocation } => {
                 let found = self.live.get_mut(&(allocation.kind, allocation.address));
