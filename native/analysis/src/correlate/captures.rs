@@ -5,10 +5,15 @@ use std::ops::Range;
 use super::event::Interval;
 use crate::read::Capture;
 
+/// Threads take their correlation ids a moment before their launches are recorded, so those come slightly out of order.
+const OVERTAKEN_IDS: i32 = 64;
+
 pub struct Captures<'a> {
     all: &'a [Capture],
     /// For each capture, the latest time of anything in it. GPU work can outlast the stop.
     ends: Vec<u64>,
+    /// For each capture, the correlation id of its first launch.
+    first_ids: Vec<Option<u32>>,
     /// The first capture that the host's records have not gone past.
     current: usize,
     /// When records began to be dropped for good, or the end of the last GPU work if that is later.
@@ -20,6 +25,7 @@ impl<'a> Captures<'a> {
         Self {
             all,
             ends: all.iter().map(|capture| capture.stop.unwrap_or(capture.start)).collect(),
+            first_ids: vec![None; all.len()],
             current: 0,
             blind_from: None,
         }
@@ -50,6 +56,17 @@ impl<'a> Captures<'a> {
 
     pub fn cover(&self, time: u64) -> bool {
         self.last_started_by(time).is_some_and(|index| self.all[index].stop.is_none_or(|stop| time <= stop))
+    }
+
+    /// After [`Self::admit`].
+    pub fn note_launch(&mut self, correlation: u32) {
+        self.first_ids[self.current].get_or_insert(correlation);
+    }
+
+    /// For work with no recorded launch, which starts in a capture: whether it was queued before that began.
+    pub fn precedes_launches(&self, start: u64, correlation: u32) -> bool {
+        let first = self.last_started_by(start).and_then(|index| self.first_ids[index]);
+        first.is_none_or(|first| (correlation.wrapping_sub(first) as i32) < OVERTAKEN_IDS)
     }
 
     pub fn stretch_over(&mut self, work: Interval) {

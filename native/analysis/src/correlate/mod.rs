@@ -102,12 +102,14 @@ struct Correlator<'a, 'g, S> {
     unattached: Unattached,
     settled: Settled,
     disk_full: bool,
+    /// Whether launches may have been traced before a capture, and not recorded.
+    starts_under_load: bool,
 }
 
 /// Gives `sink` every selected event of the recording. `progress` hears how many of its bytes are done.
 pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn FnMut(u64)) -> Result<Outcome, Error> {
     let settled = Settled::default();
-    let selection = &recording.selection;
+    let (selection, header) = (&recording.selection, &recording.journal.header);
     let sink = &mut Gate::new(sink, selection);
     let captures = selection.whole_captures.as_ref().unwrap_or(&recording.journal.captures);
     let mut correlator = Correlator {
@@ -121,6 +123,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
         unattached: Unattached::default(),
         settled,
         disk_full: false,
+        starts_under_load: header.has_schedule() || header.settings.get("start").is_some_and(|start| start == "manual"),
     };
     let failed = Cell::new(false);
     let mut go_on = |bytes| {
@@ -132,7 +135,11 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
         failed.set(correlator.output.sink.has_failed());
     })?;
     findings.losses.non_zero().for_each(|(loss, count)| correlator.output.losses.add(loss, count));
-    Ok(correlator.finish([&recording.journal.notices[..], &recording.damage, &findings.damage].concat()))
+    let mut notices = [&recording.journal.notices[..], &recording.damage, &findings.damage].concat();
+    if !recording.journal.slices.is_empty() {
+        notices.push("always_on records only slices of the time; sums are of those, unless marked as estimates".into());
+    }
+    Ok(correlator.finish(notices))
 }
 
 impl<S: Sink> Correlator<'_, '_, S> {
@@ -164,6 +171,11 @@ impl<S: Sink> Correlator<'_, '_, S> {
             // A thread that races with a stop can write one record after it.
             if let Some(capture_start) = self.captures.admit(time) {
                 let at = Place { thread, time };
+                if let Record::CallBegin { correlation, kind, .. } = record
+                    && kind.queues_work()
+                {
+                    self.captures.note_launch(correlation);
+                }
                 self.ledger.record(at, record, capture_start, || self.host.site(thread), &mut self.output);
                 self.host.record(at, record, capture_start, &mut self.launches, &mut self.output);
             }
@@ -210,8 +222,11 @@ impl<S: Sink> Correlator<'_, '_, S> {
                     (start, work.duration) = (time.start, time.duration);
                     losses.add(Loss::BeforeCut, 1);
                 }
-                Stray::Unexplained if self.captures.cover(start) => losses.add(Loss::WorkWithoutLaunch, 1),
-                Stray::Unexplained => return losses.add(Loss::WorkOutsideCapture, 1),
+                Stray::Unexplained if !self.captures.cover(start) => return losses.add(Loss::WorkOutsideCapture, 1),
+                Stray::Unexplained if self.starts_under_load && self.captures.precedes_launches(start, correlation) => {
+                    return losses.add(Loss::WorkBeforeCapture, 1);
+                }
+                Stray::Unexplained => losses.add(Loss::WorkWithoutLaunch, 1),
             }
         }
         let (regions, operators, stack, slowed_by) = open.unwrap_or_default();

@@ -2,6 +2,7 @@
 
 mod device_tables;
 mod document;
+mod estimate_tables;
 mod findings;
 mod flame;
 mod gpu_use;

@@ -8,7 +8,7 @@ use super::findings::{Card, cards};
 use super::room::{self, OVERVIEW_BYTES};
 use super::sentence;
 use crate::read::{Recording, State};
-use crate::report::{Report, Slowed, format_bytes, format_count, format_time};
+use crate::report::{Estimate, Report, Slowed, format_bytes, format_count, format_time};
 
 const MOST_FINDINGS: usize = 64;
 
@@ -94,7 +94,8 @@ fn warnings(report: &Report, recording: &Recording) -> Vec<String> {
     let has_lost = report.losses.iter().any(|loss| loss.severity == Severity::Lost);
     let lost = has_lost.then(|| "Some data was lost, so the figures are incomplete.".into());
     let slowed = report.slowed.as_ref().map(|slowed| sentence(&slowed.caveat()));
-    [filtered, by_region, unfinished, lost, slowed].into_iter().flatten().collect()
+    let sliced = report.estimate.as_ref().map(Estimate::caveat);
+    [filtered, by_region, unfinished, lost, slowed, sliced].into_iter().flatten().collect()
 }
 
 fn tiles(report: &Report) -> Vec<Tile> {

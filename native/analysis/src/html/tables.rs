@@ -1,9 +1,9 @@
 //! Which of the report's rows and figures each table shows.
 
-use super::device_tables;
 use super::room::{self, TABLES_BYTES};
 use super::table::Unit::{Bandwidth, Bytes, Count, Flops, Percent, Text, Time};
 use super::table::{Column, Draft, Table, Tables, column};
+use super::{device_tables, estimate_tables};
 use crate::idle::{Basis, CauseRow};
 use crate::kernel::{Limit, Profile};
 use crate::report::*;
@@ -14,8 +14,9 @@ const SLOWED: &str = "slowed launches";
 /// The kernel view has the first `viewed` of the report's profiles.
 pub fn of(report: &Report, viewed: usize) -> Vec<Table> {
     let most = MOST_TABLES + if report.device_counters.is_empty() { 0 } else { device_tables::TABLES };
+    let most = most + if report.estimate.is_none() { 0 } else { estimate_tables::TABLES };
     let mut tables = Tables { all: Vec::new(), bytes: room::shared(TABLES_BYTES, report) / most };
-    [idle, regions, java_lines, operators].iter().for_each(|add| add(report, &mut tables));
+    [estimate_tables::add, idle, regions, java_lines, operators].iter().for_each(|add| add(report, &mut tables));
     kernels(report, &report.profiles.kernels[..viewed], &mut tables);
     [copies, device_tables::add, memory, host].iter().for_each(|add| add(report, &mut tables));
     debug_assert!(tables.all.len() <= most);

@@ -2,6 +2,7 @@
 
 mod device;
 mod distribution;
+mod estimate;
 mod kernels;
 mod lines;
 mod memory;
@@ -28,6 +29,8 @@ use device::DeviceTotals;
 pub use device::{CounterMean, DeviceCounterRow, DeviceCounters, DeviceRegionRow};
 pub(crate) use distribution::Distribution;
 pub use distribution::Percentiles;
+use estimate::Estimator;
+pub use estimate::{Estimate, Estimated, EstimatedKernel, EstimatedRegion};
 pub use lines::{JavaLines, LineRow, LineWork};
 pub use memory::{Allocated, CallSite, Clock, FailureRow, GrowthRow, Holder, MemoryReport, PoolFigures, PoolRow};
 pub use operators::{OperatorRegion, OperatorRow, OperatorShapeRow};
@@ -47,6 +50,9 @@ pub struct Report {
     pub gpu: Gpu,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slowed: Option<Slowed>,
+    /// With always-on. Every other figure is of what was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     pub devices: Vec<DeviceRow>,
     pub steps: Steps,
     pub regions: Vec<RegionRow>,
@@ -75,6 +81,7 @@ struct Pass<'a, W> {
     summary: summary::Summary,
     devices: DeviceTotals,
     inside: Gatherer,
+    estimator: Option<Estimator>,
     watch: W,
 }
 
@@ -84,6 +91,9 @@ impl<W: FnMut(&Event<'_>)> Sink for Pass<'_, W> {
         self.idle.event(&event);
         self.devices.event(&event);
         self.inside.event(&event);
+        if let Some(estimator) = &mut self.estimator {
+            estimator.event(&event);
+        }
         self.summary.event(event);
     }
 }
@@ -104,6 +114,7 @@ impl Report {
             summary: summary::Summary::default(),
             devices: DeviceTotals::default(),
             inside: Gatherer::of_inspected_kernels(&recording.journal),
+            estimator: Estimator::of(recording),
             watch,
         };
         let outcome = correlate(recording, &mut pass, progress)?;
@@ -113,6 +124,7 @@ impl Report {
         report.idle = idle;
         report.profiles = pass.inside.finish(recording);
         report.inspected_kernels = report.profiles.briefs();
+        report.estimate = pass.estimator.map(|estimator| estimator.finish(&recording.journal));
         report.findings = findings(&report, &clues);
         report.verdict = verdict::verdict(&report);
         Ok(report)

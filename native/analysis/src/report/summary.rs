@@ -181,6 +181,7 @@ impl Summary {
                 ..self.gpu
             },
             slowed: self.slowed,
+            estimate: None,
             devices: device_rows(&recording.journal, &self.busy_by_device, duration_ns),
             steps: self.steps.into_row(),
             regions: self.regions.into_rows(names),

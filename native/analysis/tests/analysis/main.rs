@@ -17,6 +17,7 @@ mod kernels;
 mod launch_ids;
 mod memory;
 mod operators;
+mod schedules;
 mod script;
 mod simulation;
 mod slowed;

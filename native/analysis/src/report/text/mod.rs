@@ -1,6 +1,7 @@
 //! The report for a terminal. Names come last in each row, so that their width and script can't upset the columns.
 
 mod device;
+mod estimate;
 mod idle;
 mod lines;
 mod memory;
@@ -39,6 +40,7 @@ impl Report {
     pub fn to_text(&self, top: usize) -> String {
         let mut tables = Tables { text: self.verdict.lines().map(|line| printable(line) + "\n").collect(), top };
         idle::add_sections(self, &mut tables);
+        estimate::add_tables(self, &mut tables);
         let has_gpu = self.gpu.kernels + self.gpu.copies + self.gpu.memsets > 0;
 
         let has_operators = !self.operators.is_empty();

@@ -18,7 +18,9 @@ const OPERATORS_NAMED: usize = 3;
 pub fn verdict(report: &Report) -> String {
     let (gpu, duration) = (&report.gpu, time(report.recording.duration_ns));
     let mut lines = Vec::new();
-    if report.recording.captures == 0 {
+    if report.recording.captures == 0 && report.sources.iter().any(|source| source.name == "schedule") {
+        lines.push("Nothing was recorded: the schedule has not come to a capture.".into());
+    } else if report.recording.captures == 0 {
         lines.push("Nothing was recorded: the program has not called GpuProf.start().".into());
     } else if !gpu.recorded && report.settings.get("gpu").is_some_and(|setting| setting == "off") {
         lines.push(format!("CPU-only profile of {duration}: gpu=off is set."));
@@ -36,6 +38,10 @@ pub fn verdict(report: &Report) -> String {
     } else {
         lines.push(busy(report) + &idle::sentence(report).unwrap_or_default());
         lines.push(attribution(report));
+    }
+    if let Some(estimate) = &report.estimate {
+        lines.push(estimate.caveat());
+        lines.extend(estimate.totals());
     }
     lines.extend(report.slowed.as_ref().map(Slowed::warning));
     lines.extend(memory::lines(report));
