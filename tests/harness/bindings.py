@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.jvm import Jvm, Run
+from harness.jvm import Child, Jvm, Run
 from harness.paths import ROOT, TOOLS
 from harness.recording import Json, Recording
 
@@ -53,6 +53,13 @@ class Binding:
         run = run_with_torch(jvm, main, *scenes, classpath=self.classpath, **kwargs)
         assert run.stdout.endswith("done\n")
         return run
+
+    def start(self, jvm: Jvm, *scenes: str, **kwargs: Any) -> Child:
+        _unpack_natives()
+        main = f"programs.{self.program}"
+        return jvm.start(
+            main, *scenes, classpath=self.classpath, jvm_args=JVM_ARGS, env=ENV, **kwargs
+        )
 
     def line(self, method: str, comment: str) -> str:
         """How a report names the line of the program that ends in this comment."""

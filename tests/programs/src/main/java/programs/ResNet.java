@@ -4,13 +4,14 @@ import static programs.Regions.in;
 
 import dev.gpuprof.GpuProf;
 import dev.gpuprof.GpuRegion;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.function.LongSupplier;
 
 /**
- * Usage: {@code ResNet compare|train|threads|serve BATCH [ROUNDS]}. With {@code start=manual}, the
- * recording leaves out the warm-up.
+ * Usage: {@code ResNet compare|train|threads|serve|endless BATCH [ROUNDS]}. With {@code
+ * start=manual}, the recording leaves out the warm-up.
  */
 final class ResNet {
   private static final int WARM_UP_ROUNDS = 3;
@@ -88,6 +89,16 @@ final class ResNet {
 
   private static CompletableFuture<Long> elsewhere(LongSupplier work) {
     return CompletableFuture.supplyAsync(work::getAsLong, task -> new Thread(task).start());
+  }
+
+  /** Trains until there is input. */
+  void endless() throws IOException {
+    Classifier trainer = new Classifier(batch, true);
+    repeat(WARM_UP_ROUNDS, trainer::step);
+    System.out.println("training");
+    while (System.in.available() == 0) {
+      trainer.step();
+    }
   }
 
   /** The benchmark's loop. */

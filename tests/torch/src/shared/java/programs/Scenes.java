@@ -36,6 +36,9 @@ abstract class Scenes {
       case "first":
         first();
         break;
+      case "endless":
+        endless();
+        break;
       case "train":
         train();
         break;
@@ -83,6 +86,16 @@ abstract class Scenes {
   @GpuRegion("first")
   private void first() {
     multiply(3);
+  }
+
+  /** Until there is input. */
+  private void endless() throws Exception {
+    first();
+    System.out.println("multiplying");
+    while (System.in.available() == 0) {
+      first();
+      Thread.sleep(1);
+    }
   }
 
   /** A thread's matrices have the size that is in its name and its region's. */
