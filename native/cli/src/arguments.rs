@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use crate::{check, counters, diff, export, kernel, open, record, report};
+use crate::{check, counters, ctl, diff, export, kernel, open, record, report};
 
 /// The examples that end a command's help.
 macro_rules! examples {
@@ -36,6 +36,14 @@ pub enum Command {
         "gpuprof record -o run --options memory=stacks -- bin/app"
     ))]
     Record(record::Request),
+    /// Start, stop or dump the recording of a JVM that runs the agent, or show its state
+    #[command(after_help = examples!(
+        "gpuprof ctl 4711 status",
+        "gpuprof ctl 4711 start --duration 5s",
+        "gpuprof report \"$(gpuprof ctl 4711 dump)\"",
+        "gpuprof ctl 4711 status --json | jq .gpus"
+    ))]
+    Ctl(ctl::Request),
     /// Print the verdict, findings and causes of idle time, then regions, operators, kernels, copies, memory and losses
     #[command(after_help = examples!("gpuprof report gpuprof-4711", "gpuprof report run --json | jq .gpu.busy_share"))]
     Report {

@@ -5,6 +5,7 @@ mod check;
 mod child;
 mod completions;
 mod counters;
+mod ctl;
 mod demangle;
 mod devices;
 mod diff;
@@ -38,6 +39,8 @@ enum Failure {
     Read(#[from] read::Error),
     #[error(transparent)]
     Open(#[from] open::Error),
+    #[error(transparent)]
+    Control(#[from] gpuprof_control::Error),
     #[error(
         "can't write {path:?}: {cause}; the recording is unharmed, so make room or choose another place and try again"
     )]
@@ -93,6 +96,7 @@ fn main() -> ExitCode {
         Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),
         Command::Counters(request) => counters::counters(&request),
         Command::Record(request) => record::record(request),
+        Command::Ctl(request) => ctl::ctl(&request),
         Command::Check { dry_run: true, .. } => Ok(()),
         Command::Check { folders, budgets, .. } => check::check(&folders, &budgets),
         Command::Options { check: Some(text), .. } => record::check_options(&text),

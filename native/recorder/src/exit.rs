@@ -9,13 +9,14 @@ use gpuprof_format::text::shell_word;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
-use crate::{attachment, child, dump, schedule};
+use crate::{attachment, child, control, dump, schedule};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
     static CLOSED: Once = Once::new();
     in_session(|session| {
         CLOSED.call_once(|| {
+            control::close();
             let was_recording = session.capture.current().is_some();
             schedule::close(session);
             session.capture.close(session);

@@ -10,6 +10,7 @@ mod capture;
 mod child;
 mod clock;
 mod console;
+mod control;
 #[allow(dead_code)]
 mod dump;
 mod exit;

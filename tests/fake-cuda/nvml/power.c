@@ -50,6 +50,11 @@ int nvmlDeviceGetClockInfo(uintptr_t handle, int clock, unsigned *megahertz) {
   return answer(handle, megahertz, reasons() & ~IDLE_REASON ? THROTTLED_SM_MHZ : TOP_SM_MHZ);
 }
 
+int nvmlDeviceGetUtilizationRates(uintptr_t handle, unsigned kernels_and_memory[2]) {
+  kernels_and_memory[1] = 0;
+  return handle & MIG_INSTANCE ? NOT_SUPPORTED : answer(handle, kernels_and_memory, 40 + handle);
+}
+
 int nvmlDeviceGetMaxClockInfo(uintptr_t handle, int clock, unsigned *megahertz) {
   return clock == SM_CLOCK ? answer(handle, megahertz, TOP_SM_MHZ) : NOT_SUPPORTED;
 }

@@ -2,6 +2,7 @@
 
 mod devices;
 mod memory;
+mod remote;
 mod report;
 mod row;
 pub mod steps;
@@ -20,12 +21,16 @@ pub fn answer(question: &str, session: &'static Session) -> Option<Vec<String>> 
         }
         "state" => state(session),
         "report" => vec![row!("report", report::text(session))],
-        _ => return None,
+        "dump" => vec![remote::dump_for_program(session)],
+        "dumpForJmx" => vec![remote::dump_for_jmx(session)],
+        "status" => remote::status(session),
+        "gpus" => remote::gpus(session),
+        _ => vec![remote::start_for(session, question.strip_prefix("startFor ")?.parse().ok()?)],
     })
 }
 
 fn state(session: &Session) -> Vec<String> {
-    let sources = session.source_states().into_iter().chain(devices::states());
+    let sources = session.source_states().into_iter().chain(devices::states()).chain(remote::state());
     let mut rows = vec![row!("recording", session.capture.current().is_some())];
     rows.extend(sources.map(|source| row!("source", source.name, source.on, source.detail)));
     rows

@@ -85,6 +85,7 @@ pub(super) fn open(env: Env, options: Options, installation: Installation) -> Re
     events::subscribe(env, session);
     exit::finish_at_exit();
     crate::schedule::begin(session);
+    crate::control::begin(session);
     Ok(session)
 }
 

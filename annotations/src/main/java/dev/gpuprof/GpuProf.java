@@ -1,6 +1,8 @@
 package dev.gpuprof;
 
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -87,6 +89,18 @@ public final class GpuProf {
    */
   public static void stop() {
     AgentBridge.setRecording(false);
+  }
+
+  /**
+   * Writes what has been kept so far as a whole recording, with its report and trace. Recording
+   * goes on, or stays off. With the agent option {@code keep}, that is the last stretch of time.
+   *
+   * <p>It waits as {@link #report()} does, so keep this call off a thread that serves requests.
+   *
+   * @return the new folder; if there is none, the source {@code dump} of {@link #state()} says why
+   */
+  public static Optional<Path> dump() {
+    return Answer.to("dump").first("ok").path(0);
   }
 
   /**

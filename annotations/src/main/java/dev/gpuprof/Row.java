@@ -1,5 +1,9 @@
 package dev.gpuprof;
 
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -23,6 +27,15 @@ final class Row {
 
   boolean flag(int field) {
     return text(field).equals("true");
+  }
+
+  /** Empty too if the JVM's encoding of file names can't spell it. */
+  Optional<Path> path(int field) {
+    try {
+      return text(field).isEmpty() ? Optional.empty() : Optional.of(Paths.get(text(field)));
+    } catch (InvalidPathException e) {
+      return Optional.empty();
+    }
   }
 
   /** Zero if it is unknown. */

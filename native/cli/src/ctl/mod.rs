@@ -1,0 +1,109 @@
+//! `gpuprof ctl`: steers the agent of a running JVM.
+
+mod status;
+
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use gpuprof_analysis::report::format_time;
+use gpuprof_control::message::{Changed, Dump, Start};
+use gpuprof_control::{Client, wire};
+use gpuprof_format::text::printable;
+use serde::Serialize;
+
+use crate::{Failure, print};
+
+#[derive(Args)]
+pub struct Request {
+    /// The JVM's process id, as ps shows it here
+    pid: u32,
+    #[command(subcommand)]
+    action: Action,
+    /// Print the answer as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// How long to wait for the answer [default: 10s for status, 10min for dump, else 1min]
+    #[arg(long, global = true, value_name = "TIME", value_parser = time)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Subcommand)]
+#[command(disable_help_subcommand = true)]
+enum Action {
+    /// Start recording, unless it is on
+    Start {
+        /// Have the JVM stop after this time; the command does not wait for it
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        duration: Option<Duration>,
+    },
+    /// Stop recording, and wait for the GPU work that is queued
+    Stop,
+    /// Write what has been kept as a whole recording, with its report and trace, and print its folder
+    Dump {
+        /// Only what was recorded since the last start
+        #[arg(long)]
+        last_capture: bool,
+        /// Leave out the report and the trace
+        #[arg(long)]
+        no_export: bool,
+    },
+    /// Say whether it is recording, with its sources, losses and the GPUs' live figures
+    Status,
+    /// Register the MXBean, as the agent's jmx=on does at start-up
+    Jmx,
+}
+
+fn time(text: &str) -> Result<Duration, &'static str> {
+    let time = gpuprof_options::nanoseconds(text).map(Duration::from_nanos);
+    time.filter(|time| (1..=wire::MAX_DURATION_MS.into()).contains(&time.as_millis()))
+        .ok_or("use a time from 1ms to a year with its unit, such as 500ms, 5s or 2min")
+}
+
+pub fn ctl(request: &Request) -> Result<(), Failure> {
+    let pid = request.pid;
+    let mut client = Client::connect_within(pid, request.timeout)?;
+    match request.action {
+        Action::Start { duration } => {
+            let duration_ms = duration.map(|duration| duration.as_millis() as u64);
+            let answer = client.start(Start { duration_ms, ..Start::default() })?;
+            request.show(&answer, &format!("JVM {pid} {}\n", started(&answer, duration)))
+        }
+        Action::Stop => {
+            let answer = client.stop()?;
+            let outcome = if answer.changed { "has stopped recording" } else { "was not recording" };
+            request.show(&answer, &format!("JVM {pid} {outcome}\n"))
+        }
+        Action::Dump { last_capture, no_export } => {
+            let mut answer = client.dump(Dump { last_capture, export: !no_export })?;
+            answer.folder = client.reach(&answer.folder).to_string_lossy().into();
+            request.show(&answer, &format!("{}\n", printable(&answer.folder)))
+        }
+        Action::Status => {
+            let mut answer = client.status_with_gpus()?;
+            for folder in answer.last_dump.iter_mut().chain([&mut answer.folder]) {
+                *folder = client.reach(&*folder).to_string_lossy().into();
+            }
+            request.show(&answer, &status::text(pid, &answer))
+        }
+        Action::Jmx => {
+            let answer = client.register_mxbean()?;
+            request.show(&answer, &format!("JVM {pid} has the MXBean {}\n", printable(&answer.name)))
+        }
+    }
+}
+
+fn started(answer: &Changed, duration: Option<Duration>) -> String {
+    match (answer.changed, answer.recording, duration) {
+        (false, _, None) => "was recording already".into(),
+        (false, _, Some(_)) => "was recording already, so --duration does not end it; stop it first".into(),
+        (true, _, Some(duration)) => format!("is recording for {}", format_time(duration.as_nanos() as u64)),
+        (true, true, None) => "is recording".into(),
+        (true, false, None) => "has begun its schedule".into(),
+    }
+}
+
+impl Request {
+    fn show(&self, answer: &impl Serialize, text: &str) -> Result<(), Failure> {
+        if self.json { print(&format!("{:#}\n", serde_json::json!(answer))) } else { print(text) }
+    }
+}
