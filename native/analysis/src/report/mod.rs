@@ -2,6 +2,7 @@
 
 mod device;
 mod distribution;
+mod dump;
 mod estimate;
 mod kernels;
 mod lines;
@@ -29,6 +30,8 @@ use device::DeviceTotals;
 pub use device::{CounterMean, DeviceCounterRow, DeviceCounters, DeviceRegionRow};
 pub(crate) use distribution::Distribution;
 pub use distribution::Percentiles;
+use dump::DumpTotals;
+pub use dump::{DumpReport, InnerRegion, SlowCause, SlowReport, WorkMeanwhile};
 use estimate::Estimator;
 pub use estimate::{Estimate, Estimated, EstimatedKernel, EstimatedRegion};
 pub use lines::{JavaLines, LineRow, LineWork};
@@ -43,6 +46,8 @@ pub(crate) use verdict::out_of_memory;
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub verdict: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dump: Option<DumpReport>,
     pub findings: Vec<Finding>,
     pub idle: Idle,
     pub recording: RecordingFacts,
@@ -81,6 +86,7 @@ struct Pass<'a, W> {
     summary: summary::Summary,
     devices: DeviceTotals,
     inside: Gatherer,
+    dump: DumpTotals<'a>,
     estimator: Option<Estimator>,
     watch: W,
 }
@@ -91,6 +97,7 @@ impl<W: FnMut(&Event<'_>)> Sink for Pass<'_, W> {
         self.idle.event(&event);
         self.devices.event(&event);
         self.inside.event(&event);
+        self.dump.event(&event);
         if let Some(estimator) = &mut self.estimator {
             estimator.event(&event);
         }
@@ -115,6 +122,7 @@ impl Report {
             devices: DeviceTotals::default(),
             inside: Gatherer::of_inspected_kernels(&recording.journal),
             estimator: Estimator::of(recording),
+            dump: DumpTotals::new(&recording.journal),
             watch,
         };
         let outcome = correlate(recording, &mut pass, progress)?;
@@ -125,6 +133,7 @@ impl Report {
         report.profiles = pass.inside.finish(recording);
         report.inspected_kernels = report.profiles.briefs();
         report.estimate = pass.estimator.map(|estimator| estimator.finish(&recording.journal));
+        report.dump = pass.dump.finish(&report.regions);
         report.findings = findings(&report, &clues);
         report.verdict = verdict::verdict(&report);
         Ok(report)
@@ -145,6 +154,9 @@ pub struct RecordingFacts {
     pub started_unix_ns: u64,
     pub duration_ns: u64,
     pub captures: usize,
+    /// Whether it begins where a flight recorder has deleted what came before.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
 }
 
 #[derive(Debug, Serialize)]

@@ -155,6 +155,7 @@ impl Summary {
             has_any(&outcome.losses, &[Loss::RingFull, Loss::DamagedBlocks, Loss::RecorderFaults]);
         Report {
             verdict: String::new(),
+            dump: None,
             findings: Vec::new(),
             idle: Idle::default(),
             recording: RecordingFacts {
@@ -166,6 +167,7 @@ impl Summary {
                 started_unix_ns: header.unix_ns,
                 duration_ns,
                 captures: captures.len(),
+                is_cut: recording.journal.cut.as_ref().is_some_and(|cut| cut.restates),
             },
             sources: sources
                 .values()

@@ -39,6 +39,7 @@ impl Report {
     /// Each table shows its `top` rows at most.
     pub fn to_text(&self, top: usize) -> String {
         let mut tables = Tables { text: self.verdict.lines().map(|line| printable(line) + "\n").collect(), top };
+        tables.text += &super::dump::tables(self, top);
         idle::add_sections(self, &mut tables);
         estimate::add_tables(self, &mut tables);
         let has_gpu = self.gpu.kernels + self.gpu.copies + self.gpu.memsets > 0;

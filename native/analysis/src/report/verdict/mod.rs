@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use gpuprof_format::loss::Loss;
 
 use super::units::{counted, flop_rate, percent, time};
-use super::{OperatorRow, Report, Slowed, has_any, share, sorted};
+use super::{OperatorRow, Report, Slowed, dump, has_any, share, sorted};
 use crate::read::State;
 pub use memory::out_of_memory;
 
@@ -17,7 +17,11 @@ const OPERATORS_NAMED: usize = 3;
 
 pub fn verdict(report: &Report) -> String {
     let (gpu, duration) = (&report.gpu, time(report.recording.duration_ns));
-    let mut lines = Vec::new();
+    let mut lines = dump::opening_lines(report);
+    let mut memory_lines = memory::lines(report);
+    if report.dump.as_ref().is_some_and(|dump| dump.failed_bytes.is_some()) {
+        lines.append(&mut memory_lines);
+    }
     if report.recording.captures == 0 && report.sources.iter().any(|source| source.name == "schedule") {
         lines.push("Nothing was recorded: the schedule has not come to a capture.".into());
     } else if report.recording.captures == 0 {
@@ -44,7 +48,7 @@ pub fn verdict(report: &Report) -> String {
         lines.extend(estimate.totals());
     }
     lines.extend(report.slowed.as_ref().map(Slowed::warning));
-    lines.extend(memory::lines(report));
+    lines.extend(memory_lines);
     lines.extend(top_operators(report));
     if let Some(step) = report.steps.per_step {
         let steps = counted(report.steps.count, "step", "steps");
@@ -56,6 +60,7 @@ pub fn verdict(report: &Report) -> String {
             time(step.max_ns)
         ));
     }
+    lines.extend(dump::closing_line(report));
     match report.recording.state {
         State::Finished => {}
         State::Running => lines.push("The program is still running; its latest GPU work may not be here yet.".into()),
