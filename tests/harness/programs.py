@@ -60,6 +60,10 @@ def launched(recording: Recording) -> Counter[tuple[int, str | None]]:
     return Counter((k["args"]["grid"][0], k["args"].get("region")) for k in kernels)
 
 
+def widths(recording: Recording) -> list[int]:
+    return sorted(width for width, _ in launched(recording).elements())
+
+
 def alternating(count: int) -> Counter[tuple[int, str | None]]:
     """What `launched` gives for the program Launches."""
     return Counter((width, "odd" if width % 2 else "even") for width in range(1, count + 1))
