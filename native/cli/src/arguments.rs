@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use crate::{check, counters, ctl, diff, export, kernel, open, record, report};
+use crate::{attach, check, counters, ctl, diff, export, kernel, open, record, report};
 
 /// The examples that end a command's help.
 macro_rules! examples {
@@ -16,6 +16,7 @@ macro_rules! examples {
 #[derive(Parser)]
 #[command(name = "gpuprof", version, after_help = examples!(
     "gpuprof record -o run -- java -jar app.jar",
+    "gpuprof attach 4711 --duration 5s",
     "gpuprof report run",
     "gpuprof check run --gpu-time forward=2s",
     "gpuprof help record"
@@ -36,6 +37,15 @@ pub enum Command {
         "gpuprof record -o run --options memory=stacks -- bin/app"
     ))]
     Record(record::Request),
+    /// Record a JVM that is running, for a while, and print the report
+    ///
+    /// It loads the agent unless that is there, also into a JVM in a container. Run it as the JVM's user or as root.
+    #[command(after_help = examples!(
+        "gpuprof attach 4711 --duration 5s --out slow-now",
+        "gpuprof attach 4711 --options 'include=com.acme.Model#forward'",
+        "gpuprof attach 4711 --leave --options keep=30s,dump_slow=Server.handle:200ms"
+    ))]
+    Attach(attach::Request),
     /// Start, stop or dump the recording of a JVM that runs the agent, or show its state
     #[command(after_help = examples!(
         "gpuprof ctl 4711 status",

@@ -1,6 +1,7 @@
 //! The `gpuprof` command. Exit codes: 0 done, 1 failed, 2 wrong call.
 
 mod arguments;
+mod attach;
 mod check;
 mod child;
 mod completions;
@@ -39,6 +40,8 @@ enum Failure {
     Read(#[from] read::Error),
     #[error(transparent)]
     Open(#[from] open::Error),
+    #[error(transparent)]
+    Attach(#[from] attach::Error),
     #[error(transparent)]
     Control(#[from] gpuprof_control::Error),
     #[error(
@@ -96,6 +99,7 @@ fn main() -> ExitCode {
         Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),
         Command::Counters(request) => counters::counters(&request),
         Command::Record(request) => record::record(request),
+        Command::Attach(request) => attach::attach(&request),
         Command::Ctl(request) => ctl::ctl(&request),
         Command::Check { dry_run: true, .. } => Ok(()),
         Command::Check { folders, budgets, .. } => check::check(&folders, &budgets),

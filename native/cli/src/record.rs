@@ -72,13 +72,13 @@ pub fn check_options(text: &str) -> Result<(), Failure> {
     Options::parse_here(text).map(drop).map_err(|error| Failure::WrongCall(error.to_string()))
 }
 
-fn find_agent(given: Option<PathBuf>) -> Result<PathBuf, Failure> {
+pub fn find_agent(given: Option<PathBuf>) -> Result<PathBuf, Failure> {
     let jar = match given {
         Some(jar) if jar.is_file() => std::path::absolute(&jar).unwrap_or(jar),
         Some(jar) => return Err(Failure::WrongCall(format!("there is no file {jar:?}; give --agent the path of {AGENT_FILE}"))),
         None => env::current_exe().map(|own| own.with_file_name(AGENT_FILE)).ok().filter(|jar| jar.is_file()).ok_or_else(|| {
             Failure::WrongCall(format!(
-                "there is no {AGENT_FILE} beside this command; name it with --agent, or run `java -jar {AGENT_FILE} record`"
+                "there is no {AGENT_FILE} beside this command; name it with --agent, or run `java -jar {AGENT_FILE}` in its place"
             ))
         })?,
     };

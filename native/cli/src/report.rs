@@ -44,15 +44,27 @@ pub fn report(folder: &Path, json: bool, top: usize) -> Result<(), Failure> {
 /// The summary comes first, so that it is seen even if there is no time or room for the trace.
 pub fn finish(folder: &Path, quiet: bool) -> Result<(), Failure> {
     let recording = open(folder)?;
-    let (report_path, trace_path) = (beside(&recording, REPORT_FILE), beside(&recording, TRACE_FILE));
-
     let report = read_report(&recording)?;
     if !quiet {
         tell(&format!("\n{}\n", report.to_text(SUMMARY_ROWS)));
     }
+    write_beside(&recording, &report, quiet.then_some(folder))
+}
+
+/// As `report`, and then as `finish`.
+pub fn print_and_finish(recording: &Recording) -> Result<(), Failure> {
+    let report = read_report(recording)?;
+    print(&report.to_text(ROWS))?;
+    tell("\n");
+    write_beside(recording, &report, None)
+}
+
+/// Tells where the files are: each by its path, or in one line by their folder.
+fn write_beside(recording: &Recording, report: &Report, by_folder: Option<&Path>) -> Result<(), Failure> {
+    let (report_path, trace_path) = (beside(recording, REPORT_FILE), beside(recording, TRACE_FILE));
     write_text(&report.to_text(ROWS), &report_path)?;
-    let exported = write_trace(&recording, &trace_path, Access::OwnerOnly)?;
-    if quiet {
+    let exported = write_trace(recording, &trace_path, Access::OwnerOnly)?;
+    if let Some(folder) = by_folder {
         say(format_args!("the trace and the report are in {}{}", folder.display(), loss_warning(&exported)));
     } else {
         let [trace, report] = [trace_path, report_path].map(|path| printable(&path.to_string_lossy()));

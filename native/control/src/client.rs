@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use crate::message::{Changed, Dump, Dumped, Registered, Reply, Request, Start, Status};
+use crate::message::{Changed, Dump, Dumped, Prepared, Registered, Reply, Request, Start, Status};
 use crate::process::Process;
 use crate::wire::{self, Line};
 use crate::{Error, locate};
@@ -47,6 +47,10 @@ impl Client {
 
     pub fn status_with_gpus(&mut self) -> Result<Status, Error> {
         self.call(&Request::Status { gpus: true }, STATUS_LIMIT)
+    }
+
+    pub fn prepare(&mut self, options: &str) -> Result<Prepared, Error> {
+        self.call(&Request::Prepare { options: options.into() }, CHANGE_LIMIT)
     }
 
     pub fn start(&mut self, start: Start) -> Result<Changed, Error> {

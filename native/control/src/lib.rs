@@ -6,6 +6,7 @@ mod client;
 mod error;
 mod locate;
 pub mod message;
+pub mod output_folder;
 pub mod peer;
 pub mod place;
 mod process;

@@ -16,6 +16,10 @@ pub enum Request {
         #[serde(default, skip_serializing_if = "is_default")]
         gpus: bool,
     },
+    /// Takes the options of `gpuprof attach`, and rewrites the loaded classes by them.
+    Prepare {
+        options: String,
+    },
     Start(Start),
     Stop {},
     /// Stops the capture that this connection started, if it still runs.
@@ -34,9 +38,6 @@ pub struct Start {
     /// The capture also ends when the connection does, which may be idle meanwhile.
     #[serde(skip_serializing_if = "is_default")]
     pub hold: bool,
-    /// Agent options, to be applied first.
-    #[serde(skip_serializing_if = "is_default")]
-    pub options: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,13 +45,16 @@ pub struct Start {
 pub struct Dump {
     #[serde(skip_serializing_if = "is_default")]
     pub last_capture: bool,
+    /// Only as far back as is needed to have this much time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_ms: Option<u64>,
     /// Also write the report and the trace, unless the agent has `export=off`.
     pub export: bool,
 }
 
 impl Default for Dump {
     fn default() -> Self {
-        Self { last_capture: false, export: true }
+        Self { last_capture: false, last_ms: None, export: true }
     }
 }
 
@@ -138,4 +142,11 @@ pub struct Dumped {
 pub struct Registered {
     /// The MXBean's object name.
     pub name: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Prepared {
+    /// What the user should know, such as a pattern that matches nothing.
+    pub notes: Vec<String>,
 }

@@ -5,11 +5,16 @@ use gpuprof_control::wire::{Line, MAX_DURATION_MS, MAX_REQUEST, decode_request, 
 use proptest::prelude::*;
 
 fn requests() -> impl Strategy<Value = Request> {
-    let start = (proptest::option::of(1..=MAX_DURATION_MS), any::<bool>(), any::<Option<String>>());
+    let start = (proptest::option::of(1..=MAX_DURATION_MS), any::<bool>());
     prop_oneof![
         any::<bool>().prop_map(|gpus| Request::Status { gpus }),
-        start.prop_map(|(duration_ms, hold, options)| Request::Start(Start { duration_ms, hold, options })),
-        any::<[bool; 2]>().prop_map(|[last_capture, export]| Request::Dump(Dump { last_capture, export })),
+        start.prop_map(|(duration_ms, hold)| Request::Start(Start { duration_ms, hold })),
+        any::<String>().prop_map(|options| Request::Prepare { options }),
+        any::<(bool, Option<u64>, bool)>().prop_map(|(last_capture, last_ms, export)| Request::Dump(Dump {
+            last_capture,
+            last_ms,
+            export
+        })),
         Just(Request::Stop {}),
         Just(Request::Release {}),
         Just(Request::Jmx {}),

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use gpuprof_format::RECORDING_FOLDER;
+
 use crate::jvm;
 use crate::session::Session;
 use crate::sources;
@@ -13,7 +15,16 @@ static AWAITED: AtomicBool = AtomicBool::new(false);
 /// The program has threads already, and its libraries may have started.
 pub struct Attachment {
     /// The private folder that `gpuprof attach` put the jar in. Another tool's request has none.
-    pub folder: Option<PathBuf>,
+    folder: Option<PathBuf>,
+    /// Keeps systemd's cleaning of `/tmp`, and that of a later attach, out of the folder.
+    _lock: Option<File>,
+}
+
+impl Attachment {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        let lock = folder.as_ref().and_then(|folder| File::open(folder).ok()).filter(|it| it.try_lock_shared().is_ok());
+        Self { folder, _lock: lock }
+    }
 }
 
 /// Sets the options of the captures to come. Returns what their user should know.
@@ -36,9 +47,9 @@ fn folder(session: &Session) -> Option<&PathBuf> {
     session.installation.attachment.as_ref()?.folder.as_ref()
 }
 
-/// A capture that the exit cuts short stays for the command, which holds a lock on the folder while it waits.
+/// A capture that the exit cuts short stays for the command, which holds a lock on the recording while it waits.
 pub fn keep_if_awaited(session: &Session, was_recording: bool) {
-    let is_locked = || File::open(&session.folder).is_ok_and(|folder| folder.try_lock().is_err());
+    let is_locked = || File::open(session.folder.join(RECORDING_FOLDER)).is_ok_and(|it| it.try_lock().is_err());
     AWAITED.store(was_recording && has_own_store(session) && is_locked(), Ordering::Relaxed);
 }
 

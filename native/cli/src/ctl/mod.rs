@@ -74,7 +74,7 @@ pub fn ctl(request: &Request) -> Result<(), Failure> {
             request.show(&answer, &format!("JVM {pid} {outcome}\n"))
         }
         Action::Dump { last_capture, no_export } => {
-            let mut answer = client.dump(Dump { last_capture, export: !no_export })?;
+            let mut answer = client.dump(Dump { last_capture, export: !no_export, ..Dump::default() })?;
             answer.folder = client.reach(&answer.folder).to_string_lossy().into();
             request.show(&answer, &format!("{}\n", printable(&answer.folder)))
         }

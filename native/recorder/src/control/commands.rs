@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use gpuprof_control::message::{Changed, Dump, Dumped, Start, Status};
-use parking_lot::Mutex;
 
 use super::{gpus, timer};
+use crate::clock;
 use crate::dump::{self, Extent};
 use crate::session::Session;
 
@@ -27,12 +27,6 @@ pub fn status(session: &Session, with_gpus: bool) -> Status {
 
 /// Returns the new capture's number, or `None` if recording was on.
 pub fn start(session: &'static Session, start: &Start) -> Result<Option<u32>, String> {
-    // So that a capture gets its own client's options and time.
-    static ORDER: Mutex<()> = Mutex::new(());
-    let _ordered = ORDER.lock();
-    if let Some(options) = &start.options {
-        apply_options(session, options)?;
-    }
     let started = session.capture.start(session);
     if let Some((capture, millis)) = started.zip(start.duration_ms) {
         timer::stop_after(capture, Duration::from_millis(millis))
@@ -41,17 +35,17 @@ pub fn start(session: &'static Session, start: &Start) -> Result<Option<u32>, St
     Ok(started)
 }
 
-fn apply_options(_: &'static Session, _: &str) -> Result<(), String> {
-    Err("options can't be changed in a running JVM; give them to the agent at its start".into())
-}
-
 pub fn changed(session: &Session, changed: bool) -> Changed {
     Changed { changed, recording: session.capture.current().is_some() }
 }
 
 /// `by` completes "requested by".
 pub fn dump(session: &'static Session, wanted: &Dump, by: &str) -> Result<Dumped, String> {
-    let extent = if wanted.last_capture { Extent::LastCapture } else { Extent::Kept };
+    let extent = match wanted.last_ms {
+        _ if wanted.last_capture => Extent::LastCapture,
+        Some(millis) => Extent::Since(clock::now().saturating_sub(millis.saturating_mul(1_000_000))),
+        None => Extent::Kept,
+    };
     let folder = dump::write(session, dump::Request { extent, export: wanted.export, ..dump::Request::by(by) })?;
     Ok(Dumped { folder: folder.to_string_lossy().into() })
 }

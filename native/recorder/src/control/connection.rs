@@ -6,13 +6,14 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpuprof_control::message::{Registered, Reply, Request};
+use gpuprof_control::message::{Prepared, Registered, Reply, Request};
 use gpuprof_control::peer;
 use gpuprof_control::wire::{self, Line};
 use serde::Serialize;
 
 use super::clients::{MOST_CLIENTS, Seat, Standing};
 use super::{commands, jmx};
+use crate::attachment;
 use crate::guard::in_session;
 use crate::session::Session;
 
@@ -35,7 +36,9 @@ fn admit(stream: &Arc<UnixStream>) -> Result<(), String> {
     }
     let seat = Seat::take(stream)
         .ok_or_else(|| format!("the JVM is serving {MOST_CLIENTS} other clients; try again when they are done"))?;
-    super::spawn("gpuprof-client", move |session| Connection { session, started: None, holds: false }.serve(&seat))
+    super::spawn("gpuprof-client", move |session| {
+        Connection { session, started: None, holds: false, command: "gpuprof ctl" }.serve(&seat)
+    })
 }
 
 struct Connection {
@@ -44,6 +47,8 @@ struct Connection {
     started: Option<u32>,
     /// Whether that capture ends with it.
     holds: bool,
+    /// Who a dump says has asked for it.
+    command: &'static str,
 }
 
 impl Connection {
@@ -72,6 +77,10 @@ impl Connection {
     fn answer(&mut self, request: Request) -> Vec<u8> {
         let reply = in_session(|session| match request {
             Request::Status { gpus } => reply(Ok(commands::status(session, gpus))),
+            Request::Prepare { options } => {
+                self.command = "gpuprof attach";
+                reply(attachment::prepare(session, &options).map(|notes| Prepared { notes }))
+            }
             Request::Start(start) => reply(commands::start(session, &start).map(|started| {
                 self.holds = start.hold || (self.holds && started.is_none());
                 self.started = started.or(self.started);
@@ -79,7 +88,7 @@ impl Connection {
             })),
             Request::Stop {} => reply(Ok(commands::changed(session, session.capture.stop(session)))),
             Request::Release {} => reply(Ok(commands::changed(session, self.release()))),
-            Request::Dump(dump) => reply(commands::dump(session, &dump, "gpuprof ctl")),
+            Request::Dump(dump) => reply(commands::dump(session, &dump, self.command)),
             Request::Jmx {} => reply(jmx::register().map(|()| Registered { name: jmx::NAME.into() })),
         });
         reply.unwrap_or_else(|| refusal("gpuprof had an internal fault; please report it".into()))

@@ -34,7 +34,7 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_attach(
             .map(|text| env.string(text, LONGEST_ARGUMENT).unwrap_or_default());
         let folder = env.string(folder, LONGEST_ARGUMENT);
         let options = parse(&options, folder.as_deref().filter(|_| leave == 0))?;
-        let attachment = Some(Attachment { folder: folder.map(PathBuf::from) });
+        let attachment = Some(Attachment::new(folder.map(PathBuf::from)));
         let installation = Installation { library: library.into(), command: command.into(), java_version, attachment };
         attach(env, options, installation, hooks_class)
     };

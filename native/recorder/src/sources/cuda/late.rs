@@ -10,6 +10,7 @@ use gpuprof_format::journal::Entry;
 use parking_lot::Mutex;
 
 use super::{SOURCE, worker};
+use crate::attachment;
 use crate::guard::in_session;
 use crate::session::Session;
 use crate::sources::Source;
@@ -58,6 +59,13 @@ impl Source for LateStart {
 
     fn before_stop(&self, _: &'static Session) {
         *WAITING.lock() = false;
+    }
+
+    /// Each capture has had its report, so the program's exit need not look for a driver and warn of its absence.
+    fn close(&self, session: &'static Session) {
+        if attachment::has_own_store(session) {
+            SOURCE.wanted.store(false, Ordering::Relaxed);
+        }
     }
 }
 

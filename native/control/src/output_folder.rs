@@ -1,4 +1,4 @@
-//! Picks the output folder. A recording is never overwritten.
+//! Picks the output folder, for the agent and for `gpuprof attach`. A recording is never overwritten.
 
 use std::ffi::CStr;
 use std::fs::{self, DirBuilder};
@@ -17,7 +17,12 @@ pub struct Unwritable {
 
 /// Creates the recording's folder in the first of `DIR`, `DIR-2`, `DIR-3` … that holds no output of ours.
 pub fn claim(pattern: &str) -> Result<PathBuf, Unwritable> {
-    let given = PathBuf::from(expand(pattern));
+    claim_for(pattern, std::process::id())
+}
+
+/// The same, with this for `%p`.
+pub fn claim_for(pattern: &str, pid: u32) -> Result<PathBuf, Unwritable> {
+    let given = PathBuf::from(expand(pattern, pid));
     let first: PathBuf =
         std::path::absolute(&given).map_err(|cause| Unwritable { folder: given, cause })?.components().collect();
     let mut folder = first.clone();
@@ -49,8 +54,8 @@ pub fn abandon(folder: &Path) {
     let _ = fs::remove_dir_all(folder.join(RECORDING_FOLDER)).and_then(|()| fs::remove_dir(folder));
 }
 
-fn expand(pattern: &str) -> String {
-    let (pid, host, time) = (std::process::id().to_string(), host_name(), utc_time());
+fn expand(pattern: &str, pid: u32) -> String {
+    let (pid, host, time) = (pid.to_string(), host_name(), utc_time());
     let expand_part = |part: &str| part.replace("%p", &pid).replace("%h", &host).replace("%t", &time);
     pattern.split("%%").map(expand_part).collect::<Vec<_>>().join("%")
 }
