@@ -8,6 +8,9 @@
 //   MIG                1 for NVML to know the devices as MIG instances (0)
 //   SUBSCRIBE_ERROR    the CUptiResult with which cuptiSubscribe fails
 //   ENABLE_ERROR       the CUptiResult with which cuptiActivityEnable fails
+//   FINALIZE_ERROR     the CUptiResult with which cuptiFinalize fails
+//   FINALIZE_US        how long it takes, once the GPU's work has ended (2000)
+//   TELL_ATTACHMENT    1 to print a line at each subscription and each cuptiFinalize
 //   PROFILER_ERROR     the CUptiResult with which every use of the counter hardware fails
 //   VIRTUAL_DEVICE     the device that is a virtual GPU with profiling disabled (none)
 //   UNAVAILABLE_METRIC a metric that is listed but can't be configured

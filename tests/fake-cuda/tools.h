@@ -68,6 +68,8 @@ typedef struct {
 
 // Exported by the driver. False if another copy of CUPTI is attached.
 bool fake_cuda_attach(const Tools *tools);
+// Correlation ids start again. A graph that was replayed meanwhile faults at its next replay.
+void fake_cuda_detach(void);
 
 // That of the device's primary context.
 static inline uint32_t context_id(uint32_t device) { return device + 1; }

@@ -98,7 +98,7 @@ fn devices(driver: &Driver) -> Vec<Finding> {
 fn tracing(driver: &Driver, configured: Option<&Path>) -> (Finding, Option<PathBuf>) {
     extern "C" fn ignore(_: *mut c_void, _: u32, _: u32, _: *const abi::CallbackData) {}
     let mut working = (String::new(), PathBuf::new());
-    let try_out = |mut cupti: Cupti| {
+    let try_out = |cupti: Cupti| {
         cupti.subscribe(ignore).map_err(|error| cupti.explain(error))?;
         let enabled = cupti.enable_gpu_work().map(|()| cupti.disable_gpu_work());
         cupti.unsubscribe();

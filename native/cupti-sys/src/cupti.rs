@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
 
@@ -25,6 +26,7 @@ function_table! {
         cuptiGetResultString(u32, *mut *const c_char);
         cuptiSubscribe(*mut usize, abi::Callback, *mut c_void);
         cuptiUnsubscribe(usize);
+        cuptiFinalize();
         cuptiEnableCallback(u32, usize, u32, u32);
         cuptiGetDeviceId(*mut c_void, *mut u32);
         cuptiActivityRegisterTimestampCallback(abi::Clock);
@@ -92,7 +94,7 @@ pub struct Cupti {
     functions: Functions,
     path: PathBuf,
     version: u32,
-    subscriber: usize,
+    subscriber: AtomicUsize,
 }
 
 /// Calls a function of the table, and turns its status into a result.
@@ -114,7 +116,7 @@ impl Cupti {
         // SAFETY: CUPTI writes one u32.
         unsafe { (functions.cuptiGetVersion)(&mut version) };
         let path = library_holding(functions.cuptiGetVersion as *const c_void).unwrap_or_else(|| path.into());
-        let cupti = Self { functions, path, version, subscriber: 0 };
+        let cupti = Self { functions, path, version, subscriber: AtomicUsize::new(0) };
         match driver.cuda_version() {
             _ if version < FIRST_CUDA_12_VERSION => Err(unusable("it is older than CUDA 12".into())),
             Ok((driver_major, _)) if cupti.cuda_major() > driver_major => {
@@ -126,6 +128,10 @@ impl Cupti {
 
     fn cuda_major(&self) -> u32 {
         if self.version < FIRST_DOTTED_VERSION { 12 } else { self.version / 10_000 }
+    }
+
+    pub fn interface(&self) -> u32 {
+        self.version
     }
 
     pub fn path(&self) -> &Path {
@@ -159,22 +165,31 @@ impl Cupti {
     }
 
     /// Becomes the process's one subscriber. Do this first: the calls below would disturb another.
-    pub fn subscribe(&mut self, callback: abi::Callback) -> Result<(), CuptiError> {
+    pub fn subscribe(&self, callback: abi::Callback) -> Result<(), CuptiError> {
         let mut subscriber = 0;
         // SAFETY: CUPTI writes one handle.
         unsafe { call!(self.cuptiSubscribe(&mut subscriber, callback, null_mut())) }?;
-        self.subscriber = subscriber;
+        self.subscriber.store(subscriber, Ordering::Relaxed);
         Ok(())
     }
 
     pub fn unsubscribe(&self) {
         // SAFETY: CUPTI checks the handle.
-        unsafe { (self.functions.cuptiUnsubscribe)(self.subscriber) };
+        unsafe { (self.functions.cuptiUnsubscribe)(self.subscriber.load(Ordering::Relaxed)) };
+    }
+
+    /// Detaches CUPTI from the process. It forgets the subscriber and every setting.
+    ///
+    /// # Safety
+    /// This thread is in the callback at the end of a driver call, and no other CUPTI function is running.
+    pub unsafe fn finalize(&self) -> Result<(), CuptiError> {
+        // SAFETY: the caller's promise.
+        unsafe { call!(self.cuptiFinalize()) }
     }
 
     pub fn set_callback(&self, domain: u32, id: u32, on: bool) -> Result<(), CuptiError> {
         // SAFETY: CUPTI checks the handle and the id.
-        unsafe { call!(self.cuptiEnableCallback(on.into(), self.subscriber, domain, id)) }
+        unsafe { call!(self.cuptiEnableCallback(on.into(), self.subscriber.load(Ordering::Relaxed), domain, id)) }
     }
 
     /// # Safety

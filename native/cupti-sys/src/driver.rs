@@ -1,6 +1,6 @@
 //! The few driver calls that need no context.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ function_table! {
         cuDeviceGetUuid_v2(*mut [u8; 16], i32);
         cuDeviceGetAttribute(*mut u32, u32, i32);
         cuDeviceTotalMem_v2(*mut usize, i32);
-        cuPointerGetAttribute(*mut u32, u32, u64);
+        cuPointerGetAttribute(*mut c_void, u32, u64);
         cuGetErrorName(u32, *mut *const c_char);
     }
 }
@@ -129,9 +129,17 @@ impl Driver {
     pub fn device_holding(&self, address: u64) -> Option<u32> {
         let mut ordinal = u32::MAX;
         // SAFETY: the driver checks the address, and writes one int.
-        unsafe { (self.0.cuPointerGetAttribute)(&mut ordinal, abi::POINTER_DEVICE, address) };
+        unsafe { (self.0.cuPointerGetAttribute)((&raw mut ordinal).cast(), abi::POINTER_DEVICE, address) };
         // It is negative for the host's memory.
         i32::try_from(ordinal).is_ok().then_some(ordinal)
+    }
+
+    /// A number that no other allocation of this process has or will have. `None` if there is none at `address`.
+    pub fn allocation_id(&self, address: u64) -> Option<u64> {
+        let mut id = 0u64;
+        // SAFETY: the driver checks the address, and writes one unsigned long long.
+        let code = unsafe { (self.0.cuPointerGetAttribute)((&raw mut id).cast(), abi::POINTER_BUFFER_ID, address) };
+        (code == 0).then_some(id)
     }
 
     /// Fails until somebody has started CUDA.

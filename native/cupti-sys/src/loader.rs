@@ -27,7 +27,7 @@ macro_rules! function_table {
 pub(crate) use function_table;
 
 /// Calls `visit` for each loaded object, until it returns true.
-fn visit_objects(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
+pub(crate) fn visit_objects(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
     unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _size: usize, visit: *mut c_void) -> c_int {
         // SAFETY: `visit` is the reference passed below, and the loader gives a valid `info`.
         unsafe { (*visit.cast::<&mut dyn FnMut(&libc::dl_phdr_info) -> bool>())(&*info).into() }
@@ -48,7 +48,7 @@ pub fn libraries_loaded_so_far() -> u64 {
 
 /// # Safety
 /// `text` is null or a C string.
-unsafe fn path_of(text: *const libc::c_char) -> Option<PathBuf> {
+pub(crate) unsafe fn path_of(text: *const libc::c_char) -> Option<PathBuf> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()).into())
 }

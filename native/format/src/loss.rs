@@ -103,6 +103,8 @@ losses! {
     ThreadsNotKept, "threads_not_kept", Lost, "threads whose names and open regions the flight recorder did not follow, because it had 262,144";
     // Counted while reading.
     BeforeCut, "before_cut", Note, "GPU operations and wrapped tasks that were started before the first moment kept, so they have no region";
+    // Counted while recording.
+    DetachedAllocations, "detached_allocations", Note, "starts after CUPTI had detached, so the memory figures lack what the driver gave out meanwhile, and earlier pool and virtual memory; detach=off keeps them whole";
 }
 
 impl Loss {

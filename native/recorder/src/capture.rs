@@ -3,7 +3,7 @@
 //! A start has two halves: the sources warm up, and the capture opens. So has a stop: the capture shuts, and the
 //! sources cool, which waits for the GPU. Only a [`schedule`] takes them apart.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use gpuprof_format::journal::Entry;
 use parking_lot::Mutex;
@@ -17,6 +17,7 @@ use crate::{clock, memory, schedule};
 pub struct Capture {
     /// Counts starts and stops, so it is odd while recording.
     changes: AtomicU32,
+    closing: AtomicBool,
     /// Orders starts and stops.
     state: Mutex<State>,
 }
@@ -34,6 +35,11 @@ impl Capture {
     #[inline]
     pub fn current(&self) -> Option<u32> {
         Some(self.changes.load(Ordering::Relaxed)).filter(|changes| changes % 2 == 1)
+    }
+
+    /// For a source to tell its last stop from the others.
+    pub fn is_closing(&self) -> bool {
+        self.closing.load(Ordering::Relaxed)
     }
 
     pub fn ever_started(&self) -> bool {
@@ -73,6 +79,7 @@ impl Capture {
     pub fn close(&self, session: &'static Session) {
         let mut state = self.state.lock();
         state.closed = true;
+        self.closing.store(true, Ordering::Relaxed);
         self.end(session, &state);
         state.cool(session);
         drop(state);

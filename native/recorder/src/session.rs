@@ -132,11 +132,16 @@ impl Session {
         }
         self.captures.note(&entry, &self.ring);
         if let Entry::Source(state) = entry {
-            let mut sources = self.sources.lock();
-            match sources.iter_mut().find(|known| known.name == state.name) {
-                Some(known) => *known = state,
-                None => sources.push(state),
-            }
+            self.set_source_state(state);
+        }
+    }
+
+    /// For those who ask the running process. The recording does not get it.
+    pub fn set_source_state(&self, state: SourceState) {
+        let mut sources = self.sources.lock();
+        match sources.iter_mut().find(|known| known.name == state.name) {
+            Some(known) => *known = state,
+            None => sources.push(state),
         }
     }
 

@@ -2,7 +2,6 @@
 // by a worker thread once they are full and all their work has ended.
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,12 +38,8 @@ static _Atomic size_t dropped;
 static _Atomic uint32_t flush_period_ms;
 static CUpti_TimestampCallbackFunc tool_clock;
 static bool expects_zeroed_buffers;
+static bool clock_is_fixed;
 static int64_t clock_offset;
-
-static void misuse(const char *what) {
-  fprintf(stderr, "fake CUPTI: %s\n", what);
-  abort();
-}
 
 static Buffer *new_buffer(void) {
   Buffer buffer = {.next = newest};
@@ -154,12 +149,20 @@ static int64_t measure_clock_offset(void) {
   return offset;
 }
 
-// The clock is fixed here: a timestamp callback that comes later has no effect.
-static void start_tracing(void) {
-  clock_offset = measure_clock_offset() + SETTING(CLOCK_SKEW_NS, 0);
+static void start_worker(void) {
   pthread_t worker;
   pthread_create(&worker, NULL, deliver_full_buffers, NULL);
   pthread_detach(worker);
+}
+
+void forget_activities(void) {
+  for (int kind = 0; kind < CUPTI_ACTIVITY_KIND_COUNT; kind++) enabled[kind] = false;
+  if (take(ALL, 0)) misuse("the tool did not flush before cuptiFinalize");
+  request_buffer = NULL;
+  complete_buffer = NULL;
+  tool_clock = NULL;
+  clock_is_fixed = expects_zeroed_buffers = false;
+  flush_period_ms = 0;
 }
 
 uint64_t tracing_clock_ahead(void) { return (uint64_t)clock_offset; }
@@ -193,7 +196,10 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (kind >= CUPTI_ACTIVITY_KIND_COUNT || !record_size(kind)) return CUPTI_ERROR_INVALID_KIND;
   CUptiResult result = SETTING(ENABLE_ERROR, attach_to_driver());
   if (result != CUPTI_SUCCESS) return result;
-  pthread_once(&once, start_tracing);
+  // A timestamp callback that comes later has no effect.
+  if (!clock_is_fixed) clock_offset = measure_clock_offset() + SETTING(CLOCK_SKEW_NS, 0);
+  clock_is_fixed = true;
+  pthread_once(&once, start_worker);
   enabled[kind] = true;
   return CUPTI_SUCCESS;
 }
@@ -210,6 +216,7 @@ CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+  refuse_while_finalizing();
   if (!complete_buffer) return CUPTI_ERROR_INVALID_OPERATION;
   deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? ALL : COMPLETE);
   return CUPTI_SUCCESS;

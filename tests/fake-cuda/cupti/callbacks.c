@@ -14,12 +14,22 @@ struct CUpti_Subscriber_st {
 };
 
 static struct CUpti_Subscriber_st the_subscriber;
+static __thread const CUpti_CallbackData *running;
+
+const CUpti_CallbackData *running_callback(void) { return running; }
+
+bool is_subscribed(void) { return the_subscriber.taken; }
+
+void forget_subscriber(void) { cuptiUnsubscribe(&the_subscriber); }
 
 // Each site is judged alone, so a call under way when callbacks are switched gets only one of two.
 static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *data) {
   CUpti_CallbackFunc callback = the_subscriber.callback;
   if (callback && the_subscriber.enabled[id]) {
+    const CUpti_CallbackData *outer = running;
+    running = data;
     callback(the_subscriber.user_data, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
+    running = outer;
   }
 }
 
@@ -44,6 +54,7 @@ static void on_work(const Work *work) {
 
 CUptiResult attach_to_driver(void) {
   static const Tools tools = {on_call, on_work, on_resource};
+  refuse_while_finalizing();
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (!driver) return CUPTI_ERROR_NOT_INITIALIZED;
   __typeof__(cuDriverGetVersion) *get_version = dlsym(driver, "cuDriverGetVersion");
@@ -60,6 +71,7 @@ CUptiResult cuptiGetVersion(uint32_t *version) {
 }
 
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *device) {
+  refuse_while_finalizing();
   if (!device) return CUPTI_ERROR_INVALID_PARAMETER;
   if (!context) return CUPTI_ERROR_INVALID_CONTEXT;
   *device = context->device;
@@ -107,6 +119,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
   the_subscriber.user_data = user_data;
   the_subscriber.callback = callback;
   *subscriber = &the_subscriber;
+  tell_of_attachment("subscribed");
   return CUPTI_SUCCESS;
 }
 
@@ -121,6 +134,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  refuse_while_finalizing();
   if (subscriber != &the_subscriber || !subscriber->taken || id == 0)
     return CUPTI_ERROR_INVALID_PARAMETER;
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CUPTI_DRIVER_TRACE_CBID_SIZE) {

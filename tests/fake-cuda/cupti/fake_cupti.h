@@ -7,6 +7,16 @@
 // Connects this library to the driver, if the two can work together.
 INTERNAL CUptiResult attach_to_driver(void);
 
+// Ends the process.
+INTERNAL void misuse(const char *what);
+INTERNAL void refuse_while_finalizing(void);
+INTERNAL void tell_of_attachment(const char *what);
+// Null unless this thread is in the callback of a driver call.
+INTERNAL const CUpti_CallbackData *running_callback(void);
+INTERNAL bool is_subscribed(void);
+INTERNAL void forget_subscriber(void);
+INTERNAL void forget_activities(void);
+
 INTERNAL void record_work(const Work *work);
 INTERNAL void remember_for_pm_sampling(const Work *work);
 // What turns a time of the timetable into a timestamp.

@@ -18,6 +18,7 @@ typedef struct Allocation {
   // Null for a pool's memory, which outlives the context that asked for it.
   CUcontext context;
   struct Allocation *next;
+  unsigned long long id;
 } Allocation;
 
 struct CUmemPoolHandle_st {
@@ -42,10 +43,11 @@ void return_device_bytes(uint32_t device, size_t bytes) { used[device] -= bytes;
 size_t fake_used_device_bytes(uint32_t device) { return used[device]; }
 
 static CUresult remember(Kind kind, uint32_t device, void *start, size_t bytes) {
+  static unsigned long long next_id = 1;
   Allocation *entry = malloc(sizeof *entry);
   CUcontext context = kind == POOLED ? NULL : current_context();
   pthread_mutex_lock(&lock);
-  *entry = (Allocation){kind, start, bytes, device, context, newest};
+  *entry = (Allocation){kind, start, bytes, device, context, newest, next_id++};
   newest = entry;
   pthread_mutex_unlock(&lock);
   return CUDA_SUCCESS;
@@ -116,7 +118,16 @@ static int device_of(Kind kinds, const void *address) {
 
 bool is_pinned(const void *address) { return device_of(PINNED | REGISTERED, address) >= 0; }
 
+static CUresult id_of(unsigned long long *id, const void *address) {
+  pthread_mutex_lock(&lock);
+  const Allocation *entry = *find(ANY, address);
+  if (entry) *id = entry->id;
+  pthread_mutex_unlock(&lock);
+  return entry ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer) {
+  if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID) return id_of(value, (void *)pointer);
   int device = device_of(ANY, (void *)pointer);
   if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL || device < 0)
     return CUDA_ERROR_INVALID_VALUE;

@@ -4,7 +4,7 @@
 #include "driver.h"
 
 static _Atomic(const Tools *) attached;
-static _Atomic uint32_t next_correlation;
+static _Atomic uint32_t next_correlation, detachments;
 
 __attribute__((constructor)) static void read_settings(void) {
   next_correlation = (uint32_t)SETTING(FIRST_CORRELATION, 1);
@@ -14,6 +14,14 @@ bool fake_cuda_attach(const Tools *tools) {
   const Tools *before = NULL;
   return atomic_compare_exchange_strong(&attached, &before, tools) || before == tools;
 }
+
+void fake_cuda_detach(void) {
+  attached = NULL;
+  detachments++;
+  read_settings();
+}
+
+uint32_t attachment(void) { return attached ? detachments + 1 : 0; }
 
 void call_enter(Call *call, CUpti_CallbackId id, const char *name, const void *params) {
   launch_enter(call, id, name, params, NULL);

@@ -31,6 +31,8 @@ INTERNAL CUresult call_exit(Call *call, CUresult result);
 
 INTERNAL CUcontext current_context(void);
 INTERNAL CUresult check_device(CUdevice device);
+// Zero while no CUPTI is attached, and another number each time that one is.
+INTERNAL uint32_t attachment(void);
 INTERNAL void report_work(const Work *work);
 INTERNAL void report_resource(CUpti_CallbackId id, CUcontext context, const void *descriptor);
 

@@ -15,6 +15,8 @@ struct CUgraph_st {
 
 struct CUgraphExec_st {
   uint32_t id;
+  // The attachment of the CUPTI whose memory the graph has come to refer to.
+  _Atomic uint32_t traced_in;
   struct CUgraph_st graph;
 };
 
@@ -78,6 +80,7 @@ CUresult stream_submit(CUstream handle, const Call *call, Work work) {
   if (stream->capture) {
     if (stream->capture->length == MAX_GRAPH_NODES) return CUDA_ERROR_OUT_OF_MEMORY;
     stream->capture->nodes[stream->capture->length++] = work;
+    report_resource(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, stream->context, NULL);
     return CUDA_SUCCESS;
   }
   compute_dense(&work.dense);
@@ -175,6 +178,8 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
 CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags) {
   *executable = malloc(sizeof **executable);
   (*executable)->id = next_graph++;
+  (*executable)->traced_in = attachment();
+  report_resource(CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED, current_context(), NULL);
   memcpy(&(*executable)->graph, graph, sizeof *graph);
   return CUDA_SUCCESS;
 }
@@ -186,6 +191,9 @@ CUresult cuGraphDestroy(CUgraph graph) {
 
 // Every node carries the correlation id of the call that replays the graph.
 static CUresult replay(CUgraphExec executable, CUstream stream, const Call *call) {
+  uint32_t now = attachment(), before = executable->traced_in;
+  if (before && before != now) return CUDA_ERROR_ILLEGAL_ADDRESS;
+  executable->traced_in = now;
   CUresult result = CUDA_SUCCESS;
   for (size_t i = 0; i < executable->graph.length && result == CUDA_SUCCESS; i++) {
     Work node = executable->graph.nodes[i];

@@ -100,6 +100,11 @@ pub fn peak(runs: &[Run], kind: PoolKind) -> Result<Measured, String> {
         let folder = run.folder.display();
         format!("in {folder}, tracing began after CUDA did; start recording sooner, or limit the pool tensors")
     });
+    let detached = |run: &&Run| run.report.losses.iter().any(|loss| loss.key == Loss::DetachedAllocations.key());
+    let gap =
+        runs.iter().filter(|_| of_driver).find(detached).map(|run| {
+            format!("in {}, allocations between captures went unseen; set detach=off", run.folder.display())
+        });
     let total = pools().map(|row| row.figures.peak_bytes).max().unwrap_or(0);
-    Ok(Measured { total, calls: 1, doubt: runs.iter().find_map(Run::doubt).or(late) })
+    Ok(Measured { total, calls: 1, doubt: runs.iter().find_map(Run::doubt).or(late).or(gap) })
 }

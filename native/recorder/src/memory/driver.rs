@@ -1,5 +1,5 @@
 //! What a GPU's driver has given out. These calls are few and slow, so each gets a Java stack, and
-//! they are followed between captures too.
+//! they are followed between captures too, unless the vendor's tool has detached.
 //!
 //! Records are written under the table's lock, so that their order is the table's.
 
@@ -28,15 +28,29 @@ struct Live {
     region: NameId,
     /// Whether it is part of PyTorch's cache.
     cached: bool,
+    /// The driver's own number for it, asked for before a time in which calls go unseen.
+    identity: Option<u64>,
 }
+
+/// Asks the driver for the number of what is at the allocation's address now.
+pub type Identify = fn(Allocation) -> Option<u64>;
 
 struct Table {
     live: BTreeMap<u64, Live>,
     last_serial: Serial,
     history: History,
+    /// While calls go unseen.
+    unfollowed: Option<Identify>,
+    last_serial_followed: Serial,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { live: BTreeMap::new(), last_serial: 0, history: History::new() });
+static TABLE: Mutex<Table> = Mutex::new(Table {
+    live: BTreeMap::new(),
+    last_serial: 0,
+    history: History::new(),
+    unfollowed: None,
+    last_serial_followed: 0,
+});
 
 fn record(record: Record<'_>) {
     thread::with(|thread| thread.record(record));
@@ -48,6 +62,19 @@ fn system_thread() -> libc::pthread_t {
 }
 
 impl Table {
+    /// Whether it was made after the time in which calls went unseen, if there is one.
+    fn is_seen(&self, live: &Live) -> bool {
+        self.unfollowed.is_none() || live.serial > self.last_serial_followed
+    }
+
+    /// For a free whose time is unknown. PyTorch's own figures have long had it.
+    fn forget(&mut self, address: u64) {
+        if let Some(Live { allocation, .. }) = self.live.remove(&address) {
+            levels::subtract(allocation);
+            record(Record::Free { allocation, cache: CacheTotals::default() });
+        }
+    }
+
     fn free(&mut self, address: u64) {
         let Some(Live { allocation, region, cached, .. }) = self.live.remove(&address) else { return };
         levels::subtract(allocation);
@@ -73,7 +100,7 @@ pub fn allocated(session: &Session, allocation: Allocation, context: usize) {
     }
     table.last_serial += 1;
     let (serial, system_thread) = (table.last_serial, system_thread());
-    let live = Live { allocation, serial, context, system_thread, stack, region, cached: false };
+    let live = Live { allocation, serial, context, system_thread, stack, region, cached: false, identity: None };
     table.live.insert(allocation.address, live);
     levels::add(allocation);
     record(Record::Allocate { allocation, stack, cache: CacheTotals::default() });
@@ -113,6 +140,9 @@ pub fn failed(allocation: Allocation, cache: CacheTotals) {
 #[cold]
 pub(super) fn give_to_cache(tensor: Allocation, growth: u64) {
     let mut table = TABLE.lock();
+    if table.unfollowed.is_some() {
+        return;
+    }
     let could_be = |live: &&mut Live| {
         !live.cached && live.allocation.kind.is_device_memory() && live.allocation.device == tensor.device
     };
@@ -134,6 +164,50 @@ pub(super) fn give_to_cache(tensor: Allocation, growth: u64) {
             record(Record::Cached { allocation: live.allocation });
         }
     }
+}
+
+/// Calls `answered` for each allocation that is still the same afterwards. The driver is asked without the lock.
+fn ask_about(wanted: fn(&Live) -> bool, identify: Identify, answered: impl Fn(&mut Table, u64, Option<u64>)) {
+    let listed = |live: &Live| wanted(live).then_some((live.allocation, live.serial));
+    let questions: Vec<_> = TABLE.lock().live.values().filter_map(listed).collect();
+    for (allocation, serial) in questions {
+        let identity = identify(allocation);
+        let mut table = TABLE.lock();
+        if table.live.get(&allocation.address).is_some_and(|live| live.serial == serial) {
+            answered(&mut table, allocation.address, identity);
+        }
+    }
+}
+
+/// While calls are still seen.
+pub fn identify_all(identify: Identify) {
+    let note = |table: &mut Table, address, identity| {
+        _ = table.live.entry(address).and_modify(|live| live.identity = identity)
+    };
+    ask_about(|live| live.identity.is_none(), identify, note);
+}
+
+pub fn stop_following(identify: Identify) {
+    let mut table = TABLE.lock();
+    (table.unfollowed, table.last_serial_followed) = (Some(identify), table.last_serial);
+}
+
+/// Keeps only what the driver vouches for: a free that went unseen would look like a leak for ever.
+pub(super) fn drop_those_freed_unseen() {
+    let Some(identify) = TABLE.lock().unfollowed else { return };
+    let judge = |table: &mut Table, address, identity: Option<u64>| {
+        let is_doubtful = |live: &Live| !table.is_seen(live) && (identity.is_none() || live.identity != identity);
+        if table.live.get(&address).is_some_and(is_doubtful) {
+            table.forget(address);
+        }
+    };
+    ask_about(|_| true, identify, judge);
+}
+
+/// Call it once calls are seen again. True if they were not.
+pub fn follow_again() -> bool {
+    drop_those_freed_unseen();
+    TABLE.lock().unfollowed.take().is_some()
 }
 
 /// Runs `start`, which begins a capture, and tells that capture what is live.

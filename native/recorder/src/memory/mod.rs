@@ -28,6 +28,7 @@ pub struct Snapshot {
 }
 
 pub fn snapshot() -> Snapshot {
+    driver::drop_those_freed_unseen();
     let [all_devices, managed, pinned, host_tensors] = levels::overall();
     Snapshot { devices: levels::by_device(), all_devices, managed, pinned, host_tensors, recent: recent::latest() }
 }

@@ -1,14 +1,16 @@
 //! The GPU side: CUPTI's activity records, as ours.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use cupti_sys::{Activity, abi};
+use cupti_sys::{Activity, Cupti, abi};
 use foldhash::HashMap;
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{Direction, Memory, NO_THREAD, NameId, Record, Work};
 use parking_lot::Mutex;
 
 use super::buffers;
+use super::detach::{self, hazards, hazards::Hazard};
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
@@ -19,6 +21,15 @@ const MAX_DRIFT_NS: u64 = 3_600_000_000_000;
 
 /// A callback takes one out, so that it holds no lock while it calls CUPTI.
 static IDLE_WRITERS: Mutex<Vec<Writer<'static>>> = Mutex::new(Vec::new());
+
+static ONLY_STRAGGLERS: AtomicBool = AtomicBool::new(false);
+
+/// Gets all buffers back once a capture's own work is in. What is unfinished was launched after it, and is no loss.
+pub fn flush_stragglers(cupti: &Cupti) {
+    ONLY_STRAGGLERS.store(true, Ordering::SeqCst);
+    let _ = cupti.flush(true);
+    ONLY_STRAGGLERS.store(false, Ordering::SeqCst);
+}
 
 /// # Safety
 /// Only CUPTI may call this.
@@ -67,10 +78,18 @@ impl Batch {
             Activity::Memcpy(copy) => work_of!(copy),
             Activity::PeerMemcpy(copy) => work_of!(copy),
             Activity::Memset(memset) => work_of!(memset),
-            Activity::Other => return self.session.count(Loss::GpuRecordsUnknown),
+            Activity::Other => {
+                hazards::note(Hazard::OtherTool);
+                return self.session.count(Loss::GpuRecordsUnknown);
+            }
         };
+        hazards::note_work(work.device, work.graph);
+        let correlation = detach::correlation(correlation);
         if start == 0 || end == 0 {
-            return self.session.count(Loss::GpuRecordsUnfinished);
+            return self
+                .session
+                .ring
+                .count(Loss::GpuRecordsUnfinished, (!ONLY_STRAGGLERS.load(Ordering::SeqCst)).into());
         }
         if end < start || end > self.now + MAX_DRIFT_NS {
             return self.session.count(Loss::GpuRecordsInvalid);

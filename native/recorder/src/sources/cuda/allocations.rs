@@ -6,9 +6,11 @@ use cupti_sys::calls::{self, Calls};
 use cupti_sys::{Driver, abi};
 use gpuprof_format::record::{Allocation, AllocationKind, CacheTotals};
 
-use super::{tracer, virtual_memory};
+use super::{detach, tracer, virtual_memory};
 use crate::memory::driver;
 use crate::session::Session;
+
+static DRIVER: LazyLock<Option<Driver>> = LazyLock::new(|| Driver::open().ok());
 
 #[derive(Clone, Copy)]
 pub enum Effect {
@@ -105,7 +107,8 @@ unsafe fn request(effect: Effect, data: &abi::CallbackData) -> Option<Allocation
         }
     };
     // SAFETY: the context is that of the running callback.
-    let device = kind.is_device_memory().then(|| unsafe { tracer::cupti()?.device_of(data.context) });
+    let ask = || unsafe { tracer::cupti()?.device_of(data.context) };
+    let device = kind.is_device_memory().then(|| detach::unless_leaving(ask)?);
     Some(Allocation { kind, device: device.flatten().unwrap_or(0), address: 0, bytes })
 }
 
@@ -151,8 +154,13 @@ unsafe fn succeeded(effect: Effect, data: &abi::CallbackData, session: &Session)
     Some(())
 }
 
+/// Tells an allocation from a later one at its address. A pool's share theirs, and physical memory has no address.
+pub fn identity(allocation: Allocation) -> Option<u64> {
+    let has_one = matches!(allocation.kind, AllocationKind::Plain | AllocationKind::Managed | AllocationKind::Pinned);
+    DRIVER.as_ref().filter(|_| has_one)?.allocation_id(allocation.address)
+}
+
 fn allocated(mut allocation: Allocation, data: &abi::CallbackData, session: &Session) {
-    static DRIVER: LazyLock<Option<Driver>> = LazyLock::new(|| Driver::open().ok());
     // A request for no bytes can succeed.
     if allocation.address == 0 {
         return;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::detach::hazards::{self, Hazard};
 use super::worker;
 use crate::clock;
 
@@ -83,7 +84,7 @@ pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max
 pub unsafe fn take_back(buffer: *mut u8) {
     let loan = POOL.lock().loans.extract_if(.., |loan| loan.address == buffer as usize).next();
     // A buffer that is not ours was lent by a profiler that CUPTI served before us.
-    let Some(loan) = loan else { return };
+    let Some(loan) = loan else { return hazards::note(Hazard::OtherTool) };
     // SAFETY: it is ours, and at least of this size.
     unsafe { buffer.write_bytes(0, loan.size) };
     let mut pool = POOL.lock();
@@ -95,17 +96,34 @@ pub unsafe fn take_back(buffer: *mut u8) {
     }
 }
 
+pub fn any_lent() -> bool {
+    !POOL.lock().loans.is_empty()
+}
+
+pub fn release_spare() {
+    for address in std::mem::take(&mut POOL.lock().spare) {
+        // SAFETY: `lend` allocated it with this layout, and CUPTI has returned it.
+        unsafe { dealloc(address as *mut u8, LAYOUT) };
+    }
+}
+
+/// A CUPTI that has left returns nothing more. It should have none; if it does, it may not be done with them.
+pub fn write_off_loans() {
+    POOL.lock().loans.clear();
+}
+
 pub fn flush_begins() {
     let mut pool = POOL.lock();
     pool.lent_by_last_flush = pool.lent_so_far;
 }
 
 /// Flushes until the buffers lent so far are all back, and so all the work in them has ended.
-/// Gives up at `deadline`, or when `flush` returns false.
-pub fn flush_until_back(deadline: Instant, mut flush: impl FnMut() -> bool) {
+/// Gives up at `deadline`, or when `flush` returns false. True if they are back.
+pub fn flush_until_back(deadline: Instant, mut flush: impl FnMut() -> bool) -> bool {
     let lent = POOL.lock().lent_so_far;
     let all_back = || POOL.lock().loans.iter().all(|loan| loan.number >= lent);
     while flush() && !all_back() && Instant::now() < deadline {
         std::thread::sleep(FLUSH_POLL);
     }
+    all_back()
 }

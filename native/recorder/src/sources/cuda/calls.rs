@@ -11,7 +11,9 @@ use gpuprof_format::record::{CallKind, NO_NAME, Record};
 use gpuprof_options::StackDetail;
 
 use super::allocations::{self, Effect, FOLLOWED};
+use super::detach::{self, hazards, hazards::Hazard};
 use crate::guard::in_session;
+use crate::session::Session;
 use crate::sources::jvm::call_stacks;
 use crate::store::Owner;
 use crate::{memory, thread};
@@ -27,6 +29,9 @@ const TRACED: [(Calls, CallKind); 9] = [
     (calls::CAPTURE_ENDS, CallKind::EndCapture),
     (calls::MODULE_LOADS, CallKind::LoadModule),
 ];
+
+/// A captured launch makes a node, so these also show a capture that began before we came.
+const GRAPH_EVENTS: [u32; 3] = [abi::GRAPH_CREATED, abi::GRAPH_NODE_CREATED, abi::GRAPH_INSTANTIATED];
 
 #[derive(Clone, Copy)]
 struct Call {
@@ -69,7 +74,22 @@ pub fn set_enabled(cupti: &Cupti, on: bool) {
     let _ = cupti.set_callback(abi::DOMAIN_RESOURCE, abi::MODULE_LOADED, on);
 }
 
-/// These stay on between captures: a free that went unseen would look like a leak for ever.
+/// For a stop that leaves CUPTI attached. A mode keeps its callbacks: without a call's exit it would never open
+/// its gate again.
+pub fn rest(cupti: &Cupti, session: &Session) {
+    if !session.options.inspection.is_on() {
+        set_enabled(cupti, false);
+    }
+}
+
+/// Only while it may still decide whether to detach.
+pub fn follow_graphs(cupti: &Cupti, on: bool) {
+    for id in GRAPH_EVENTS {
+        let _ = cupti.set_callback(abi::DOMAIN_RESOURCE, id, on);
+    }
+}
+
+/// These stay on for as long as CUPTI is attached: a free that went unseen would look like a leak for ever.
 pub fn follow_memory(cupti: &Cupti) {
     if in_session(memory::is_on) == Some(true) {
         for &(_, id) in FOLLOWED.iter().flat_map(|(calls, _)| *calls) {
@@ -94,6 +114,7 @@ pub unsafe extern "C" fn on_call(_user: *mut c_void, domain: u32, id: u32, data:
             (abi::DOMAIN_RESOURCE, _) if id == abi::MODULE_LOADED => {
                 thread::with(|thread| thread.record_quickly(Record::ModuleLoaded {}));
             }
+            (abi::DOMAIN_RESOURCE, _) if GRAPH_EVENTS.contains(&id) => hazards::note(Hazard::Graphs),
             _ => {}
         }
     }
@@ -104,6 +125,9 @@ pub unsafe extern "C" fn on_call(_user: *mut c_void, domain: u32, id: u32, data:
 #[inline(always)]
 unsafe fn on_driver_call(call: &Call, id: u32, data: &abi::CallbackData) {
     if data.site == abi::SITE_ENTER {
+        if matches!(call.kind, CallKind::GraphLaunch | CallKind::BeginCapture | CallKind::EndCapture) {
+            hazards::note(Hazard::Graphs);
+        }
         if let Some(effect) = call.effect {
             // SAFETY: the caller's promise.
             in_session(|_| unsafe { allocations::before(effect, data) });
@@ -120,7 +144,8 @@ unsafe fn on_driver_call(call: &Call, id: u32, data: &abi::CallbackData) {
                     call_stacks::record(thread);
                 }
             }
-            thread.record_quickly(Record::CallBegin { function, kind: call.kind, correlation: data.correlation });
+            let correlation = detach::correlation(data.correlation);
+            thread.record_quickly(Record::CallBegin { function, kind: call.kind, correlation });
         });
     } else {
         // SAFETY: on the way out, this is null or points at the call's CUresult.
@@ -129,6 +154,11 @@ unsafe fn on_driver_call(call: &Call, id: u32, data: &abi::CallbackData) {
         if let Some(effect) = call.effect {
             // SAFETY: the caller's promise.
             in_session(|session| unsafe { allocations::after(effect, data, result, session) });
+        }
+        if detach::is_asked_for() {
+            let (has_waited, id) = (call.kind.waits() && result == 0, data.correlation);
+            // SAFETY: nothing follows.
+            in_session(|_| unsafe { detach::at_exit_of_call(has_waited, id) });
         }
     }
 }

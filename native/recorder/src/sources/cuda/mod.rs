@@ -2,11 +2,13 @@
 //!
 //! Polling for CUDA's start would lose the first kernels, so `cuInit` itself calls
 //! [`InitializeInjection`]. We attach once CUDA has started, recording is on and a libcupti is at hand.
+//! After a stop, [`detach`] may take CUPTI out again.
 
 mod activity;
 mod allocations;
 mod buffers;
 mod calls;
+mod detach;
 mod devices;
 mod inspect;
 mod late;
@@ -22,7 +24,7 @@ use gpuprof_format::journal::{Entry, SourceState};
 use gpuprof_format::loss::Loss;
 use parking_lot::Mutex;
 
-use super::{Source, inject, other_injection, searching};
+use super::{Source, inject, markers, other_injection, searching};
 use crate::console::say;
 use crate::exit;
 use crate::guard::in_session;
@@ -46,6 +48,7 @@ pub static SOURCE: Cuda = Cuda {
         recording: false,
         tracing: false,
         stopping: false,
+        held_up: false,
         described: false,
         missed_allocations: false,
         warning: None,
@@ -68,6 +71,8 @@ struct State {
     tracing: bool,
     /// While the worker switches tracing off, which a stop that timed out leaves it doing.
     stopping: bool,
+    /// While a start waits for a detach that takes too long. The worker tries again.
+    held_up: bool,
     /// Whether the devices are in the journal.
     described: bool,
     /// From a start of CUDA that was not traced, until that has been counted.
@@ -80,8 +85,24 @@ enum Warning {
     Given,
 }
 
+impl State {
+    /// Whether CUPTI has left, or `None` if it is still leaving.
+    fn call_off_detaching(&mut self, session: &Session) -> Option<bool> {
+        let outcome = detach::withdraw(if self.held_up { Duration::ZERO } else { STOP_ALLOWANCE });
+        if !std::mem::replace(&mut self.held_up, outcome.is_err()) && self.held_up {
+            session
+                .notice("CUPTI is slow to detach, so GPU work is missing until it has; detach=off avoids this".into());
+        }
+        outcome.ok()
+    }
+}
+
+/// Only a change is written, since a service may start and stop without end.
 fn report(session: &Session, on: bool, detail: String) {
-    session.note(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on, detail }));
+    let state = SourceState { name: "cuda".into(), gpu: true, on, detail };
+    if !session.source_states().contains(&state) {
+        session.note(Entry::Source(state));
+    }
 }
 
 fn warn(cause: &str) {
@@ -113,11 +134,17 @@ impl Cuda {
         if !worker::is_running() || !state.recording || state.tracing || state.stopping {
             return;
         }
+        worker::wake();
+        let Some(has_left) = state.call_off_detaching(session) else { return };
         let loaded_before = loaded_libraries();
         let result = match (tracer::cupti(), Driver::open()) {
+            (Some(cupti), _) if has_left => tracer::attach_again(cupti, session),
             (Some(cupti), _) => tracer::enable(cupti),
-            (None, Ok(driver)) => locate::first_working(late::cupti_path(session).as_deref(), &driver, tracer::attach)
-                .inspect(|()| exit::finish_at_exit()),
+            (None, Ok(driver)) => {
+                let attach = |cupti| tracer::attach(cupti, session);
+                locate::first_working(late::cupti_path(session).as_deref(), &driver, attach)
+                    .inspect(|()| exit::finish_at_exit())
+            }
             (None, Err(_)) => return report(session, false, NO_DRIVER.into()),
         };
         state.tracing = result.is_ok();
@@ -140,6 +167,7 @@ impl Cuda {
                     let text = "CUPTI became available after CUDA had started; any GPU work before that is missing";
                     session.note(Entry::Notice(text.into()));
                 }
+                detach::started(session);
                 report(session, true, cupti.describe());
             }
             (Ok(()), None) => {}
@@ -150,7 +178,8 @@ impl Cuda {
         }
     }
 
-    fn tick(&self, session: &'static Session) {
+    /// True if there will be more to do.
+    fn tick(&self, session: &'static Session) -> bool {
         // For a program with no regions that loads libraries through JNA or the foreign function API.
         super::look_for_libraries();
         self.describe_devices(session);
@@ -161,13 +190,21 @@ impl Cuda {
             warn(cause);
             state.warning = Some(Warning::Given);
         }
-        let tracing = state.tracing;
+        if state.held_up {
+            self.trace_if_ready(&mut state, session);
+        }
+        if let Some(cupti) = tracer::cupti().filter(|_| !state.tracing && !state.stopping) {
+            detach::tick(cupti, session);
+        }
+        let is_waiting = matches!(state.warning, Some(Warning::Due(..))) || !state.described;
+        let (tracing, goes_on) = (state.tracing, state.recording || is_waiting || markers::operators_go_out());
         drop(state);
         if let Some(cupti) = tracer::cupti().filter(|_| tracing) {
             buffers::flush_begins();
             let _ = cupti.flush(false);
             inspect::tick();
         }
+        goes_on
     }
 
     /// On the worker, because the driver answers only after `cuInit` has returned.
@@ -187,6 +224,7 @@ impl Source for Cuda {
             Some(tool) => format!("another GPU tool is attached ({tool}); run without it to record GPU work"),
             None => {
                 self.wanted.store(true, Ordering::Relaxed);
+                detach::prepare(session);
                 inject(INJECTION_VARIABLE, session);
                 "the program did not start CUDA, or found no GPU; `gpuprof doctor` checks this machine".into()
             }
@@ -206,7 +244,7 @@ impl Source for Cuda {
         // One flush a job, so that a stop never queues behind this wait.
         let flush = move || {
             SOURCE.describe_devices(session);
-            let _ = cupti.flush(false);
+            detach::unless_leaving(|| cupti.flush(false));
         };
         buffers::flush_until_back(deadline, || worker::run(STOP_ALLOWANCE, flush));
         if session.options.inspection.is_on() {
@@ -226,7 +264,7 @@ impl Source for Cuda {
         let wait = session.options.gpu_wait;
         let finish = move || {
             SOURCE.describe_devices(session);
-            traced.inspect(|cupti| tracer::disable(cupti, wait));
+            traced.inspect(|cupti| detach::stopped(cupti, tracer::disable(cupti, wait), session));
             let mut state = SOURCE.state.lock();
             state.stopping = false;
             SOURCE.trace_if_ready(&mut state, session);
@@ -240,6 +278,8 @@ impl Source for Cuda {
         // Looked for only now: loading the driver in premain would cost start-up time, and could
         // take the place of a copy that the program ships.
         let wanted = self.wanted.swap(false, Ordering::Relaxed);
+        // The libraries' teardown must not meet a detach.
+        let _ = detach::withdraw(STOP_ALLOWANCE);
         inspect::close();
         let mut state = self.state.lock();
         if wanted && !worker::is_running() && Driver::open().is_err() {

@@ -5,9 +5,13 @@ use std::time::{Duration, Instant};
 use cupti_sys::{Cupti, SetupError};
 use parking_lot::RwLock;
 
+use super::detach::{self, hazards};
 use super::{activity, buffers, calls, inspect};
 use crate::clock;
-use crate::guard::in_session;
+use crate::session::Session;
+
+/// For a launch that began just before the stop, and reached CUPTI just after it.
+const STRAGGLER_WAIT: Duration = Duration::from_millis(10);
 
 static CUPTI: RwLock<Option<&'static Cupti>> = RwLock::new(None);
 
@@ -15,27 +19,36 @@ pub fn cupti() -> Option<&'static Cupti> {
     *CUPTI.read()
 }
 
-fn inspects() -> bool {
-    in_session(|session| session.options.inspection.is_on()) == Some(true)
-}
-
 /// Subscribes and starts tracing, or leaves CUPTI as it was.
-pub fn attach(mut cupti: Cupti) -> Result<(), SetupError> {
-    cupti
-        .subscribe(if inspects() { inspect::on_call } else { calls::on_call })
-        .map_err(|error| cupti.explain(error))?;
+pub fn attach(cupti: Cupti, session: &Session) -> Result<(), SetupError> {
+    subscribe(&cupti, session)?;
     let cupti = &*Box::leak(Box::new(cupti));
     *CUPTI.write() = Some(cupti);
+    set_up(cupti, session).inspect_err(|_| *CUPTI.write() = None)
+}
+
+/// The same, after a detach, which has left CUPTI with none of our settings.
+pub fn attach_again(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
+    detach::clean_up();
+    subscribe(cupti, session)?;
+    set_up(cupti, session)
+}
+
+fn subscribe(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
+    let callback = if session.options.inspection.is_on() { inspect::on_call } else { calls::on_call };
+    cupti.subscribe(callback).map_err(|error| cupti.explain(error))
+}
+
+fn set_up(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
+    calls::follow_graphs(cupti, hazards::of_settings(cupti, session).is_none());
     cupti
         .set_clock(clock::now)
         .and_then(|()| cupti.set_buffers(buffers::lend, activity::on_buffer))
         .inspect(|()| cupti.leave_flushing_to_us())
         .map_err(|error| cupti.explain(error))
         .and_then(|()| enable(cupti))
-        .inspect_err(|_| {
-            cupti.unsubscribe();
-            *CUPTI.write() = None;
-        })
+        .inspect(|()| detach::subscribed())
+        .inspect_err(|_| cupti.unsubscribe())
 }
 
 /// Calls come second, so that every recorded launch gets its GPU record.
@@ -47,18 +60,24 @@ pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
     Ok(())
 }
 
-/// Collects the work that is queued, for at most `wait`, and stops tracing.
+/// Collects the work that is queued, for at most `wait`, and stops tracing. True if that work has all ended.
+/// The callbacks stay on, so that no graph goes unseen before `detach` has decided.
 ///
 /// Synchronising would need a context, would break a graph capture, and might never return. A plain
 /// flush returns a buffer only when all its work has ended, so waiting for the buffers does the same job.
-pub fn disable(cupti: &Cupti, wait: Duration) {
+pub fn disable(cupti: &Cupti, wait: Duration) -> bool {
     let deadline = Instant::now() + wait;
-    // A mode keeps its callbacks: without a call's exit it would never open its gate again.
-    if !inspects() {
-        calls::set_enabled(cupti, false);
-    }
-    buffers::flush_until_back(deadline, || cupti.flush(false).is_ok());
+    let flush = || cupti.flush(false).is_ok();
+    let drained = buffers::flush_until_back(deadline, flush);
     inspect::stop(deadline);
     cupti.disable_gpu_work();
-    let _ = cupti.flush(true);
+    if !drained {
+        let _ = cupti.flush(true);
+        return false;
+    }
+    if buffers::any_lent() {
+        buffers::flush_until_back(Instant::now() + STRAGGLER_WAIT, flush);
+    }
+    activity::flush_stragglers(cupti);
+    true
 }

@@ -83,6 +83,12 @@ pub fn mapped(address: u64, bytes: u64, handle: u64) {
     }
 }
 
+/// For when calls have gone unseen.
+pub fn forget_all() {
+    let mut table = TABLE.lock();
+    *table = Table { physical: BTreeMap::new(), handles: BTreeMap::new(), ranges: BTreeMap::new(), next: table.next };
+}
+
 /// One call may cover many ranges.
 pub fn unmapped(address: u64, bytes: u64) {
     let mut table = TABLE.lock();

@@ -18,7 +18,8 @@ enum Request {
 
 static REQUESTS: OnceLock<Sender<Request>> = OnceLock::new();
 
-pub fn spawn(tick: impl Fn() + Send + 'static) -> io::Result<()> {
+/// `tick` says whether it wants to run again. If not, the thread sleeps until it is asked for something.
+pub fn spawn(tick: impl Fn() -> bool + Send + 'static) -> io::Result<()> {
     let (requests, queue) = mpsc::channel();
     std::thread::Builder::new().name("gpuprof-cuda".into()).spawn(move || work(&queue, tick))?;
     REQUESTS.get_or_init(|| requests);
@@ -37,6 +38,11 @@ pub fn tick_early() {
     send(Request::Tick);
 }
 
+/// Has the ticks begin again.
+pub fn wake() {
+    send(Request::Job(Box::new(|| {})));
+}
+
 /// Runs `job` between two ticks. False if it takes longer than `limit`: a wedged driver must not hang the program.
 pub fn run(limit: Duration, job: impl FnOnce() + Send + 'static) -> bool {
     let (done, finished) = mpsc::channel();
@@ -47,12 +53,17 @@ pub fn run(limit: Duration, job: impl FnOnce() + Send + 'static) -> bool {
     send(Request::Job(Box::new(job))) && finished.recv_timeout(limit).is_ok()
 }
 
-fn work(queue: &Receiver<Request>, tick: impl Fn()) {
+fn work(queue: &Receiver<Request>, tick: impl Fn() -> bool) {
     clock::calibrate_in_background();
+    let mut is_ticking = true;
     loop {
-        match queue.recv_timeout(TICK) {
-            Ok(Request::Job(job)) => in_session(|_| job()),
-            Ok(Request::Tick) | Err(RecvTimeoutError::Timeout) => in_session(|_| tick()),
+        let request = if is_ticking { queue.recv_timeout(TICK) } else { queue.recv().map_err(Into::into) };
+        is_ticking = match request {
+            Ok(Request::Job(job)) => {
+                in_session(|_| job());
+                true
+            }
+            Ok(Request::Tick) | Err(RecvTimeoutError::Timeout) => in_session(|_| tick()) != Some(false),
             Err(RecvTimeoutError::Disconnected) => return,
         };
     }

@@ -1,0 +1,102 @@
+"""Hundreds of starts and stops beside busy threads, and the memory figures across a detach."""
+
+import shutil
+
+import pytest
+
+from harness.memory import pool, printed
+
+CYCLES = 200
+RACING_CYCLES = 90
+THREADS = 4
+KERNELS_A_CYCLE = THREADS * 4
+# What the JVM itself takes must not grow meanwhile.
+STEADY_JVM = (
+    *("-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC"),
+    *("-XX:TieredStopAtLevel=1", "-XX:-UseDynamicNumberOfCompilerThreads"),
+)
+MOST_GROWTH_KB = 16 << 10
+MIB = 1 << 20
+
+
+@pytest.fixture(params=["jdk17", pytest.param("cupti12", marks=pytest.mark.slow)])
+def each_cupti(request, targets):
+    return targets[request.param]
+
+
+@pytest.fixture
+def restart(request, jvm, keep_folder):
+    def run(target, work, cycles):
+        options = "start=manual,export=off"
+        done = target.run(
+            jvm, "Restarts", work, cycles, options=options, jvm_args=STEADY_JVM, timeout=120
+        )
+        kept = keep_folder / f"restarts-{work}-{request.node.name.partition('[')[2].rstrip(']')}"
+        shutil.copytree(done.out, kept, dirs_exist_ok=True)
+        print(*(f"{it}: {printed(done, it)}" for it in ("result", "early", "late")), sep="\n")
+        print(f"{done.report['gpu']['kernels']} kernels; {done.losses}")
+        return done
+
+    return run
+
+
+def assert_each_capture_has_its_kernels(run, cycles):
+    counted = [run.region(f"cycle {number}")["kernels"] for number in range(1, cycles + 1)]
+    assert counted == [KERNELS_A_CYCLE] * cycles
+    lost = dict(run.lost)
+    # A batch that is queued as a capture begins runs inside it, and its launch is not there.
+    assert lost.pop("work_without_launch", 0) <= KERNELS_A_CYCLE * cycles
+    # A thread may also be held up inside a launch for as long as the stop takes.
+    assert lost.pop("launches_without_kernel", 0) <= THREADS * cycles
+    assert lost == {}
+
+
+def assert_nothing_grew(run):
+    early, late = printed(run, "early"), printed(run, "late")
+    growth = {name: int(late[name]) - int(early[name]) for name in early}
+    # Some kernels do not tell anonymous memory from the ring's pages.
+    assert growth.get("RssAnon", growth["VmRSS"] - (32 << 10)) < MOST_GROWTH_KB, growth
+    assert growth["device kB"] < MOST_GROWTH_KB, growth
+    # A leak would be one for each cycle. A thread that is just ending is none.
+    assert growth["descriptors"] < 8 and growth["Threads"] < 8, growth
+
+
+@pytest.mark.slow
+def test_beside_launches_every_stop_detaches_and_every_capture_has_its_kernels(restart, targets):
+    run = restart(targets["jdk17"], "launches", CYCLES)
+    assert int(printed(run, "result")["detached"]) == CYCLES
+    assert_each_capture_has_its_kernels(run, CYCLES)
+    assert_nothing_grew(run)
+
+
+def test_beside_graphs_no_stop_detaches_and_every_capture_has_its_kernels(restart, targets):
+    run = restart(targets["jdk17"], "graphs", CYCLES)
+    result = printed(run, "result")
+    assert int(result["detached"]) == 0 and "CUDA graph" in result["state"]
+    assert sum("stays attached" in line for line in run.agent_lines) == 1
+    assert_each_capture_has_its_kernels(run, CYCLES)
+    assert_nothing_grew(run)
+
+
+def test_a_start_may_come_at_any_moment_of_a_detach(restart, each_cupti):
+    run = restart(each_cupti, "racing", RACING_CYCLES)
+    assert int(printed(run, "result")["detached"]) > 0
+    assert_each_capture_has_its_kernels(run, RACING_CYCLES)
+
+
+def test_what_was_freed_while_detached_leaves_the_figures_and_the_rest_stays(jvm, each_cupti):
+    kept, freed, replaced, later = (size * MIB for size in (2, 4, 8, 16))
+    steps = [
+        *(f"allocate={size}" for size in (kept, freed, replaced)),
+        *("launch=first", "stop", "settle=stopped", f"free={freed}", "memory=detached"),
+        # The new one usually gets the address of the old.
+        *(f"free={replaced}", f"allocate={replaced}", "start", "memory=restarted"),
+        *(f"allocate={later}", f"free={replaced}", "launch=second", "memory=end"),
+    ]
+    run = each_cupti.run(jvm, "Detaching", *steps)
+    assert printed(run, "state")["stopped"].startswith("detached")
+    levels = {name: int(level) for name, level in printed(run, "memory").items()}
+    assert levels == {"detached": kept + replaced, "restarted": kept, "end": kept + later}
+    assert pool(run, "device")["peak_bytes"] == kept + later
+    assert run.losses["detached_allocations"] == 1 and run.lost == {}
+    assert [run.region(name)["kernels"] for name in ("first", "second")] == [1, 1]
