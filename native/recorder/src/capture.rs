@@ -96,7 +96,7 @@ impl Capture {
     pub fn warm_up(&self, session: &'static Session) {
         let mut state = self.state.lock();
         if !state.closed && may_idle(session) {
-            state.warm = true;
+            state.warm(session);
             SOURCES.iter().for_each(|source| source.warm_up(session));
         }
     }
@@ -107,7 +107,7 @@ impl Capture {
         if state.closed || self.current().is_some() {
             return None;
         }
-        state.warm = true;
+        state.warm(session);
         SOURCES.iter().for_each(|source| source.start(session));
         if session.options.sync {
             SOURCES.iter().for_each(|source| source.await_device(session));
@@ -160,9 +160,16 @@ impl Capture {
 }
 
 impl State {
+    fn warm(&mut self, session: &Session) {
+        if !std::mem::replace(&mut self.warm, true) {
+            session.drain.expect_records(true);
+        }
+    }
+
     fn cool(&mut self, session: &'static Session) {
         if std::mem::take(&mut self.warm) {
             SOURCES.iter().for_each(|source| source.stop(session));
+            session.drain.expect_records(false);
         }
     }
 

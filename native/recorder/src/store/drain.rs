@@ -38,6 +38,8 @@ pub struct Progress {
 
 /// Each asks for a sweep first.
 enum Request {
+    /// Whether records may come. If not, the thread sleeps until it is asked for something.
+    Expect(bool),
     Snapshot(Sender<Result<Vec<Segment>, String>>),
     Finish(Sender<Option<u64>>),
 }
@@ -133,8 +135,10 @@ impl<'r> Drain<'r> {
         let poll = Duration::from_millis(poll_millis as u64);
         let (mut told_of_disk, mut told_of_threads) = (false, false);
         let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
+        let (mut expects_records, mut is_done) = (false, true);
         loop {
-            let request = match requests.recv_timeout(wait) {
+            let request = if is_done { requests.recv().map_err(Into::into) } else { requests.recv_timeout(wait) };
+            let request = match request {
                 Err(RecvTimeoutError::Disconnected) => return,
                 request => request.ok(),
             };
@@ -162,8 +166,11 @@ impl<'r> Drain<'r> {
                     "{threads} threads hold all of the buffer, so others' records are dropped; raise buffer="
                 ));
             }
+            // The sweep after the last request gets what a thread was still writing at the stop.
+            is_done = !expects_records && request.is_none() && result.is_ok();
             match request {
                 None => {}
+                Some(Request::Expect(records)) => expects_records = records,
                 Some(Request::Snapshot(reply)) => {
                     let kept = || self.segments.kept().clone().into();
                     let _ = reply.send(result.map(|()| kept()).map_err(|error| cause_of(&error)));
@@ -202,6 +209,10 @@ impl DrainThread {
         std::thread::Builder::new().name("gpuprof-drain".into()).spawn(move || drain.run(&requests, tell_user))?;
         self.requests.get_or_init(|| sender);
         Ok(())
+    }
+
+    pub fn expect_records(&self, expected: bool) {
+        self.requests.get().inspect(|requests| drop(requests.send(Request::Expect(expected))));
     }
 
     fn ask<T>(&self, request: fn(Sender<T>) -> Request) -> Option<T> {

@@ -86,10 +86,10 @@ impl Batch {
         hazards::note_work(work.device, work.graph);
         let correlation = detach::correlation(correlation);
         if start == 0 || end == 0 {
-            return self
-                .session
-                .ring
-                .count(Loss::GpuRecordsUnfinished, (!ONLY_STRAGGLERS.load(Ordering::SeqCst)).into());
+            if !ONLY_STRAGGLERS.load(Ordering::SeqCst) {
+                self.session.count(Loss::GpuRecordsUnfinished);
+            }
+            return;
         }
         if end < start || end > self.now + MAX_DRIFT_NS {
             return self.session.count(Loss::GpuRecordsInvalid);
