@@ -13,8 +13,14 @@ use crate::record::{NameId, ThreadId};
 /// Where dumps go, in the output folder.
 pub const DUMPS_FOLDER: &str = "dumps";
 
+const CUT_PREFIX: &str = "cut-";
+
 pub fn cut_file(segment: u32) -> String {
-    format!("cut-{segment:06}")
+    format!("{CUT_PREFIX}{segment:06}")
+}
+
+pub fn cut_number(file_name: &str) -> Option<u32> {
+    file_name.strip_prefix(CUT_PREFIX)?.parse().ok()
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

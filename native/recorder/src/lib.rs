@@ -11,7 +11,6 @@ mod child;
 mod clock;
 mod console;
 mod control;
-#[allow(dead_code)]
 mod dump;
 mod exit;
 mod guard;

@@ -82,7 +82,13 @@ impl Journal {
     /// Leaves out what came before the cut, and counts time from it.
     pub(super) fn begin_at(&mut self, cut: Cut) {
         self.captures.retain(|capture| capture.stop.is_none_or(|stop| stop >= cut.time));
-        self.captures.iter_mut().for_each(|capture| capture.start = capture.start.max(cut.time));
+        for capture in self.captures.iter_mut().filter(|capture| capture.start < cut.time) {
+            if self.slices.remove(&capture.start).is_some() {
+                self.slices.insert(cut.time, 0);
+            }
+            capture.start = cut.time;
+        }
+        self.slices = self.slices.split_off(&cut.time);
         let skipped = cut.time.saturating_sub(self.header.monotonic_ns);
         self.header.monotonic_ns += skipped;
         self.header.unix_ns = self.header.unix_ns.saturating_add(skipped);

@@ -13,6 +13,7 @@ use clap::{Args, ValueHint};
 use gpuprof_analysis::export::{Error, Exported};
 use gpuprof_analysis::read::{Recording, State};
 use gpuprof_analysis::report::format_bytes;
+use gpuprof_format::flight::cut_number;
 use gpuprof_format::{JOURNAL_FILE, RING_FILE, segment_number};
 
 use crate::output_file::{Access, OutputFile};
@@ -72,7 +73,7 @@ pub fn export(request: &Request) -> Result<(), Failure> {
 pub fn belongs_to_a_recording(path: &Path) -> bool {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ([JOURNAL_FILE, RING_FILE].contains(&&*name) || segment_number(&name).is_some())
+    ([JOURNAL_FILE, RING_FILE].contains(&&*name) || segment_number(&name).or(cut_number(&name)).is_some())
         && path.with_file_name(JOURNAL_FILE).exists()
 }
 

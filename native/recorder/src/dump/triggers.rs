@@ -18,8 +18,8 @@ use crate::store::{Hold, Watcher};
 
 /// A slow call is waited for this long, so that the dump shows all of it.
 const END_WAIT_NS: u64 = 2_000_000_000;
-/// The program is short of time already.
-const NICENESS: i32 = 10;
+/// The program is short of time already, but a dump must not starve beside it.
+const NICENESS: i32 = 5;
 const POLL: Duration = Duration::from_millis(5);
 
 static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);

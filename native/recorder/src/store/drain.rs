@@ -70,14 +70,24 @@ impl<'r> Drain<'r> {
     }
 
     pub fn with_flight(self, flight: Option<Flight<'r>>) -> Self {
-        Self { flight, ..self }
+        Self { watermark: flight.as_ref().map_or(self.watermark, |_| clock::now()), flight, ..self }
     }
 
     pub fn sweep(&mut self) -> io::Result<()> {
-        let started = clock::now();
+        let (last, now) = (self.watermark, clock::now());
+        let steps = self.flight.as_ref().map_or(1, Flight::steps_needed);
+        (1..steps).try_for_each(|step| self.sweep_to(last + (now - last) / steps * step, false))?;
+        self.sweep_to(now, true)
+    }
+
+    /// Writes what was published before `started`, and without a flight recorder what has come since.
+    fn sweep_to(&mut self, started: u64, is_present: bool) -> io::Result<()> {
         let views = self.ring.in_use();
         self.owned_chunks = views.iter().filter(|view| !view.state.is_retired()).count();
-        let followed = self.flight.as_mut().map_or(Ok(()), |flight| flight.follow(&views, started, &mut self.segments));
+        let followed = self
+            .flight
+            .as_mut()
+            .map_or(Ok(()), |flight| flight.follow(&views, started, is_present, &mut self.segments));
         let written = followed.and_then(|()| self.write(views, started));
         if let Some(flight) = &mut self.flight {
             flight.swept(started, written.as_ref().err(), &mut self.segments);

@@ -6,6 +6,8 @@
 mod allocations;
 mod in_order;
 mod state;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use std::collections::VecDeque;
@@ -24,6 +26,9 @@ use state::State;
 
 /// What is kept shrinks by about this part of the limit at a time.
 const PARTS: u64 = 8;
+/// Each holds two descriptors. Past this many, only size begins a new one.
+const MANY_SEGMENTS: u64 = 32;
+const MOST_STEPS: u64 = 64;
 /// About the length of a start's or a stop's line.
 const SWITCH_BYTES: u64 = 48;
 /// A thread's own clock may run this far ahead of ours.
@@ -98,8 +103,25 @@ impl<'r> Flight<'r> {
         }
     }
 
-    /// Begins a sweep. `views` were taken after `started`.
-    pub(super) fn follow(&mut self, views: &[ChunkView<'_>], started: u64, segments: &mut Segments) -> io::Result<()> {
+    fn full_segment_bytes(&self) -> u64 {
+        (self.limits.bytes / PARTS).min(SEGMENT_BYTES.max(self.limits.bytes / MANY_SEGMENTS))
+    }
+
+    /// A cut can only lie between two sweeps, so a burst that would overfill a segment is swept in steps of time.
+    pub(super) fn steps_needed(&self) -> u64 {
+        let views = self.parts.ring.in_use();
+        let waiting: usize = views.iter().map(|view| view.published().len() - self.followed(view.index)).sum();
+        (waiting as u64).div_ceil(self.full_segment_bytes()).clamp(1, MOST_STEPS)
+    }
+
+    /// Begins a sweep of the records before `started`, which `is_present` unless this is one of those steps.
+    pub(super) fn follow(
+        &mut self,
+        views: &[ChunkView<'_>],
+        started: u64,
+        is_present: bool,
+        segments: &mut Segments,
+    ) -> io::Result<()> {
         let seen_by = clock::now() + CLOCK_LEAD_NS;
         let switches = self.parts.captures.take_switches();
         let is_new = |view: &ChunkView<'_>| view.published().len() > self.followed[view.index].offset;
@@ -113,7 +135,7 @@ impl<'r> Flight<'r> {
 
         // What was made during the look at the ring may depend on something that the look missed.
         let goes_on = self.switches.back().map_or(self.state.is_recording(), |last| last.on);
-        let held_back = started..if goes_on { seen_by } else { started };
+        let held_back = started..if goes_on || !is_present { seen_by } else { started };
         let Self { state, watcher, switches, followed, .. } = self;
         in_order::visit(views, followed, held_back, |raw| {
             switch_before(raw.time, switches, state, &mut **watcher);
@@ -140,7 +162,7 @@ impl<'r> Flight<'r> {
         let Some(time) = self.in_step_at else { return Ok(()) };
         let is_old =
             self.limits.nanoseconds.is_some_and(|kept| time.saturating_sub(self.segment_began) >= kept / PARTS);
-        if is_old || current.weight() >= (self.limits.bytes / PARTS).min(SEGMENT_BYTES) {
+        if is_old && (segments.kept().len() as u64) < MANY_SEGMENTS || current.weight() >= self.full_segment_bytes() {
             segments.begin_at_cut(time, |file| self.state.write_cut(time, file))?;
             self.segment_began = time;
         }
