@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import os
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,8 +66,14 @@ class Race:
 
 
 @contextlib.contextmanager
-def run(work: Work, field: Sequence[Contender], settings: Settings, folder: Path) -> Iterator[Race]:
-    """The processes live on inside the `with`, free to use all cores."""
+def run(
+    work: Work,
+    field: Sequence[Contender],
+    settings: Settings,
+    folder: Path,
+    prepare: Callable[[Mapping[Contender, Process], Work], None] | None = None,
+) -> Iterator[Race]:
+    """`prepare` follows their first turn. They live on inside the `with`, free to use all cores."""
     shared = ALL_CORES[-work.threads :]
     with contextlib.ExitStack() as cleanup, ThreadPoolExecutor(len(field)) as pool:
         # Loading takes seconds, so each does it elsewhere, but on as many cores as it will have.
@@ -92,6 +98,8 @@ def run(work: Work, field: Sequence[Contender], settings: Settings, folder: Path
                 process.pin(shared)
 
         list(pool.map(load, processes.values()))
+        if prepare:
+            prepare(processes, work)
         os.sched_setaffinity(0, set(ALL_CORES) - set(shared) or shared)
         turns.measure(list(processes.values()), settings.rounds, work.count, settings.pause)
         os.sched_setaffinity(0, ALL_CORES)

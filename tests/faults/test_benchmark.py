@@ -10,9 +10,9 @@ from harness import ROOT, FakeCuda
 pytestmark = pytest.mark.slow
 
 
-def bench(jvm, cuda, *arguments):
+def bench(jvm, cuda, *arguments, module=("bench.gpu", "--no-peers")):
     return subprocess.run(
-        [sys.executable, "-m", "bench.gpu", "--rounds=1", "--no-peers", *arguments],
+        [sys.executable, "-m", *module, "--rounds=1", *arguments],
         env=jvm.environment(cuda, {"PYTHONPATH": ROOT / "tests"}),
         capture_output=True,
         text=True,
@@ -38,3 +38,11 @@ def test_it_fails_when_records_are_dropped(jvm):
     result = bench(jvm, FakeCuda(settings={"fault": "dropped"}), "--work=launches")
     assert result.returncode == 1
     assert "| 36,000 kernels of 40,000; lost: {" in result.stdout
+
+
+def test_the_live_one_gets_each_contender_into_its_state_and_finds_the_slices(jvm):
+    arguments = ("--work=launches", "--seconds=3", "--slice-ms=50")
+    result = bench(jvm, FakeCuda(), *arguments, module=["bench.live"])
+    assert result.stderr == ""
+    assert result.stdout.count("≤ 1.02 × no profiler") == 3
+    assert " ms, the mean of " in result.stdout
