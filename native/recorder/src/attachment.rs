@@ -48,9 +48,9 @@ fn folder(session: &Session) -> Option<&PathBuf> {
 }
 
 /// A capture that the exit cuts short stays for the command, which holds a lock on the recording while it waits.
-pub fn keep_if_awaited(session: &Session, was_recording: bool) {
+pub fn keep_if_awaited(session: &Session) {
     let is_locked = || File::open(session.folder.join(RECORDING_FOLDER)).is_ok_and(|it| it.try_lock().is_err());
-    AWAITED.store(was_recording && has_own_store(session) && is_locked(), Ordering::Relaxed);
+    AWAITED.store(has_own_store(session) && is_locked(), Ordering::Relaxed);
 }
 
 /// Last of all, since the JVM may read the jar for as long as it runs.

@@ -17,12 +17,11 @@ pub fn close_recording() {
     in_session(|session| {
         CLOSED.call_once(|| {
             control::close();
-            let was_recording = session.capture.current().is_some();
             schedule::close(session);
             session.capture.close(session);
             dump::finish(session);
             session.close();
-            attachment::keep_if_awaited(session, was_recording);
+            attachment::keep_if_awaited(session);
         });
     });
 }

@@ -8,6 +8,8 @@ use super::target::Target;
 
 /// The first 15 bytes of the name of HotSpot's thread for signals, which `-Xrs` leaves out.
 const SIGNAL_THREAD: &str = "Signal Dispatch";
+/// HotSpot starts this one after it has installed its handler.
+const LATER_THREAD: &str = "Service Thread";
 const ATTACH_FLAG: &str = "DisableAttachMechanism";
 const LONGEST_PERF_DATA: u64 = 4 << 20;
 
@@ -48,7 +50,8 @@ impl Mapped {
 
 /// A handler alone is not enough: with `-Xrs` it would be that of the program, or of one that embeds the JVM.
 pub fn takes_quit_as_a_request(target: &Target) -> bool {
-    target.of_threads("comm").any(|name| name.starts_with(SIGNAL_THREAD)) && target.catches(libc::SIGQUIT)
+    let has_thread = |wanted| target.of_threads("comm").any(|name| name.starts_with(wanted));
+    has_thread(SIGNAL_THREAD) && has_thread(LATER_THREAD) && target.catches(libc::SIGQUIT) != Some(false)
 }
 
 /// Such a JVM would answer the signal with a thread dump on the program's standard output.

@@ -97,8 +97,9 @@ impl Target {
         self.status("State:").starts_with(['T', 't'])
     }
 
-    pub fn catches(&self, signal: i32) -> bool {
-        u64::from_str_radix(&self.status("SigCgt:"), 16).is_ok_and(|mask| mask >> (signal - 1) & 1 == 1)
+    /// `None` in a sandbox that doesn't tell, such as gVisor.
+    pub fn catches(&self, signal: i32) -> Option<bool> {
+        u64::from_str_radix(&self.status("SigCgt:"), 16).ok().map(|mask| mask >> (signal - 1) & 1 == 1)
     }
 
     /// One of the files that each of its threads has.

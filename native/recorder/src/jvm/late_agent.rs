@@ -49,6 +49,7 @@ fn parse(text: &str, store: Option<&str>) -> Result<Options, String> {
     let mut options = Options::parse_for_capture(text).map_err(|error| error.to_string())?;
     options.forget_those_of_one_capture();
     options.out = store.replace('%', "%%");
+    options.settings.remove("out");
     Ok(options)
 }
 

@@ -84,7 +84,9 @@ impl State {
         let _earlier = WATCHER.write().replace(regions.watcher.clone());
         let both = [Some(&regions), self.applied.as_ref()];
         let is_named = |class, name: &[u8]| both.iter().flatten().any(|regions| regions.names(env, class, name));
-        let classes = loaded::that_may_have_regions(env, jvmti, &regions.watcher.sieve, is_named);
+        let search = || loaded::that_may_have_regions(env, jvmti, &regions.watcher.sieve, is_named);
+        let held = env.with_local_frame(search)?;
+        let classes: Vec<Object> = held.iter().map(Reference::get).collect();
         RETRANSFORMING.set(true);
         retransform(jvmti, &classes, &mut regions.refused);
         RETRANSFORMING.set(false);

@@ -6,6 +6,7 @@
 use super::sieve::{ANNOTATION, Sieve};
 use crate::jvm::jni::{Env, Object};
 use crate::jvm::jvmti::Jvmti;
+use crate::jvm::reference::Reference;
 
 /// Supertypes come first, so that the transformer knows what they pass on even if their loader has no file to show.
 pub fn that_may_have_regions(
@@ -13,7 +14,7 @@ pub fn that_may_have_regions(
     jvmti: Jvmti,
     sieve: &Sieve,
     is_named: impl Fn(Object, &[u8]) -> bool,
-) -> Vec<Object> {
+) -> Vec<Reference> {
     let modifiable = || jvmti.loaded_classes().into_iter().filter(|&class| jvmti.is_modifiable(class));
     let mentions = |&class: &Object| jvmti.constant_pool(class).windows(ANNOTATION.len()).any(|it| it == ANNOTATION);
     let annotated: Vec<Object> = modifiable().filter(mentions).collect();
@@ -33,7 +34,7 @@ pub fn that_may_have_regions(
     pick();
     let mut picked = pick();
     picked.sort_by_key(|&(rank, _)| rank);
-    picked.into_iter().map(|(_, class)| class).collect()
+    picked.into_iter().filter_map(|(_, class)| Reference::strong(env, class)).collect()
 }
 
 fn depth(env: Env, class: Object) -> usize {

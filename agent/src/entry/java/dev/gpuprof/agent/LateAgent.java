@@ -2,6 +2,7 @@ package dev.gpuprof.agent;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -33,8 +34,21 @@ public final class LateAgent {
       String refusal = load(new String(options, StandardCharsets.UTF_8), folder.toString(), leave);
       byte[] answer = refusal.getBytes(StandardCharsets.UTF_8);
       Files.write(folder.resolve("answer"), answer, StandardOpenOption.CREATE_NEW);
+      if (!refusal.isEmpty()) {
+        deleteOnExit(folder);
+      }
     } catch (IOException | RuntimeException e) {
       System.err.println("gpuprof: could not answer gpuprof attach: " + Agent.describe(e));
+    }
+  }
+
+  /** The jar is on the class path until then, and there is no recorder to take it away. */
+  private static void deleteOnExit(Path folder) throws IOException {
+    folder.toFile().deleteOnExit();
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path file : files) {
+        file.toFile().deleteOnExit();
+      }
     }
   }
 

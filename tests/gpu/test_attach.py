@@ -1,0 +1,85 @@
+"""`gpuprof attach` on programs that use the GPU already. -rP shows the figures."""
+
+import shutil
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+from harness import server
+from harness.attach import attach
+from harness.programs import calls_by_correlation, end
+
+CLIENTS = 4
+
+
+def keep(capture, keep_folder, name):
+    shutil.copytree(
+        capture.out,
+        keep_folder / name,
+        ignore=shutil.ignore_patterns("trace.*"),
+        dirs_exist_ok=True,
+    )
+    sources = (f"{it['name']}: {it['detail']}" for it in capture.report["sources"])
+    print(capture.losses, *sources, sep="\n")
+
+
+def kernels_of_each_request(capture):
+    """By its thread's name. Those under way at either end of the capture are left out."""
+    calls, launches = calls_by_correlation(capture), defaultdict(list)
+    for kernel in capture.slices("kernel", "dense"):
+        if call := calls.get(kernel["args"]["correlation"]):
+            launches[call["tid"]].append((call["ts"], kernel["args"].get("region")))
+    requests = defaultdict(list)
+    for request in capture.slices("user_annotation", "request"):
+        during = launches[request["tid"]]
+        inside = [region for at, region in during if request["ts"] <= at <= end(request)]
+        requests[capture.thread_name(request)].append(inside)
+    return {thread: each[1:-1] for thread, each in requests.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [("jdk17", []), pytest.param("jdk25", ["--graphs"], marks=pytest.mark.slow)],
+    ids=["jdk17-launches", "jdk25-graphs"],
+)
+def test_a_server_under_load_gives_regions_and_kernels_and_fails_no_request(
+    jvm, targets, keep_folder, name, args
+):
+    child = server.start(jvm, targets[name], *args, agent=False)
+    assert "libcupti" not in Path(f"/proc/{child.pid}/maps").read_text()
+    for number in 1, 2:
+        began = time.monotonic()
+        capture = attach(child.pid, jvm.folder / f"capture{number}", duration="500ms")
+        print(f"attach {number} took {time.monotonic() - began:.2f} s for a capture of 0.5 s")
+        keep(capture, keep_folder, f"attach-{name}-{number}")
+
+        assert {"request", "upload", "layers", "download"} <= set(capture.regions)
+        assert "dense" in capture.stdout
+        requests = kernels_of_each_request(capture)
+        assert len(requests) == CLIENTS
+        found = Counter(tuple(regions) for each in requests.values() for regions in each)
+        print("requests by their kernels' regions:", dict(found))
+        assert set(found) == {("layers",) * server.KERNELS_PER_REQUEST}
+    assert server.finish(child).agent_lines == []
+
+
+@pytest.mark.real_gpu
+def test_libtorch_that_is_training_gives_operators_tensors_and_backward_kernels(
+    jvm, targets, libtorch, keep_folder
+):
+    child = targets["jdk17"].start(
+        jvm, "ResNet", "endless", 2, jvm_args=libtorch.jvm_args, agent=False
+    )
+    child.await_line("training", timeout=90)
+    for number in 1, 2:
+        capture = attach(child.pid, jvm.folder / f"capture{number}", duration="1s")
+        keep(capture, keep_folder, f"attach-libtorch-{number}")
+        kernels = {name: row["kernels"] for name, row in capture.regions.items()}
+        print(kernels)
+        assert all(kernels[phase] > 0 for phase in ("forward", "backward", "optimizer"))
+        assert capture.slices("cpu_op", "aten::convolution_backward")
+        assert any(event["name"] == "[memory]" for event in capture.events)
+    child.send_line()
+    assert child.wait().agent_lines == []
