@@ -5,7 +5,6 @@ alone, and the time in and around its slices is compared with the time between t
 """
 
 import argparse
-import json
 import statistics
 import sys
 import tempfile
@@ -20,8 +19,8 @@ from bench.race import Race, Settings
 from bench.tables import Verdict
 from bench.turns import ContenderError, Process, Turn
 from bench.works import BATCH_1, LAUNCHES, WORKS, Work
-from harness import gpuprof
-from harness.journal import entries_of
+from harness.command import cupti_state
+from harness.journal import entries_named
 from harness.libtorch import NoTorchError
 from harness.programs import MS
 
@@ -37,17 +36,12 @@ BEFORE_NS, AFTER_NS = 50 * MS, 150 * MS
 SETTLING_S = 20
 
 
-def cupti_state(process: Process) -> str:
-    status = json.loads(gpuprof("ctl", process.pid, "status", "--json").stdout)
-    return str(next(it["detail"] for it in status["sources"] if it["name"] == "cupti"))
-
-
 def stop_and_settle(processes: Mapping[Contender, Process], work: Work) -> None:
     for contender in (DETACHED, ATTACHED):
         processes[contender].ask("stop")
     deadline = time.monotonic() + SETTLING_S
     for contender, wanted in STATES.items():
-        while not (state := cupti_state(processes[contender])).startswith(wanted):
+        while not (state := cupti_state(processes[contender].pid)).startswith(wanted):
             if time.monotonic() > deadline:
                 raise ContenderError(f"{contender.name}: CUPTI is not '{wanted}', but '{state}'")
             processes[contender].take_turn(work.count, pause=False)
@@ -55,9 +49,8 @@ def stop_and_settle(processes: Mapping[Contender, Process], work: Work) -> None:
 
 def slices_of(process: Process) -> list[tuple[int, int]]:
     """With their margins. One that has not ended lasts for ever."""
-    journal = (process.folder / "out/recording/journal").read_text()
-    entries = [json.loads(it) for it in entries_of(journal[: journal.rindex("\n")])]
-    starts, stops = ([it[key]["time"] for it in entries if key in it] for key in ("start", "stop"))
+    out = process.folder / "out"
+    starts, stops = ([it["time"] for it in entries_named(out, key)] for key in ("start", "stop"))
     ends = [*(stop + AFTER_NS for stop in stops), sys.maxsize]
     return [(start - BEFORE_NS, end) for start, end in zip(starts, ends, strict=False)]
 
@@ -104,7 +97,7 @@ def judge_always_on(run: Race, contender: Contender, args: argparse.Namespace) -
     process.pin(race.ALL_CORES[-1:])
     each_ns, count = cost_of_a_slice(process, run.work, args.seconds)
     measured = (
-        f"{each_ns / MS:.1f} ms, the mean of {count}; CUPTI at the end: {cupti_state(process)}"
+        f"{each_ns / MS:.1f} ms, the mean of {count}; CUPTI at the end: {cupti_state(process.pid)}"
     )
     yield Verdict(f"{title}, added by a slice of {args.slice_ms} ms", "", measured, None)
     for share in (SHARE, USUAL_SHARE):

@@ -1,6 +1,7 @@
 """examples/server, on the fake or on a GPU."""
 
 import re
+import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,14 @@ def start(jvm: Jvm, target: Target, *args: object, **kwargs: Any) -> Child:
     child = _launch(jvm, target, *args, **kwargs)
     child.await_line("Under load. Press Enter to stop.", timeout=120)
     return child
+
+
+def ask(child: Child, body: bytes = b"0 " * 128) -> bytes:
+    """One request of the test's own."""
+    (address,) = re.findall(r"http://127\.0\.0\.1:\d+/infer", child.stdout)
+    client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with client.open(address, body, timeout=60) as answer:
+        return bytes(answer.read())
 
 
 def finish(child: Child) -> Run:
