@@ -2,6 +2,7 @@
 
 import signal
 import stat
+import time
 
 import pytest
 
@@ -87,6 +88,16 @@ def test_requests_past_a_burst_are_refused_with_the_fix(jvm):
     assert "dump_every=" in refusal
     assert len(dumps_in(service.exit().out)) == 10
     assert dumps[-1].region("weights")["calls"] == 1
+
+
+def test_dumps_in_quick_succession_do_not_keep_old_records_alive(jvm):
+    service = Service(jvm, fake(), "keep=100ms,dump_every=0s,export=off")
+    service.do("settle", "load")
+    for _ in range(8):
+        time.sleep(0.05)
+        dump = service.dump()
+    service.exit()
+    assert "weights" not in dump.regions
 
 
 def test_the_store_and_the_dumps_stay_under_their_sizes(jvm):

@@ -75,6 +75,6 @@ def test_a_dump_under_load_has_what_came_before_its_cut_and_no_loss(jvm, target,
         assert holder["line"] == lines["weights"]
 
     assert failed.report["dump"]["reason"] == "out_of_memory"
-    assert failed.report["verdict"].startswith("Dump: a GPU allocation of 16.0 TiB failed.\nOut of")
+    assert failed.report["verdict"].startswith("Dump: a GPU allocation of 1.00 TiB failed.\nOut of")
     (failure,) = failed.report["memory"]["failures"]
     assert (failure["line"], failure["live_bytes"]) == (lines["greedy"], 3 * MIB)

@@ -79,7 +79,7 @@ pub fn write(session: &'static Session, request: Request) -> Result<PathBuf, Str
     if matches!(request.reason, Reason::Requested { .. }) && request.extent == Extent::Kept {
         admit_request(session.options.flight.dump_every)?;
     }
-    let hold = Hold::take();
+    let hold = Hold::at(clock::now());
     let mut shelf = SHELF.try_lock_for(longest(session)).ok_or("another dump is still being written; try again")?;
     let dump = Dump { time: end_of_dump(session), unix_ns: unix_now(), reason: request.reason };
     session.capture.flush(session);

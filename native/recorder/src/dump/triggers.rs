@@ -109,7 +109,7 @@ impl Triggers {
         if self.awaited.is_some() {
             skip(self.session);
         } else if self.on_slow.fires(call.start + call.limit, self.session) {
-            self.awaited = Some((call, Hold::take()));
+            self.awaited = Some((call, Hold::at(call.start)));
         }
     }
 
@@ -121,7 +121,7 @@ impl Triggers {
 
     fn failed(&mut self, time: u64, bytes: u64) {
         if self.session.options.flight.dump_oom && self.on_failure.fires(time, self.session) {
-            self.on_failure.start_writer(self.session, Reason::OutOfMemory { bytes }, Hold::take());
+            self.on_failure.start_writer(self.session, Reason::OutOfMemory { bytes }, Hold::at(time));
         }
     }
 

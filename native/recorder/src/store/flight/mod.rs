@@ -12,9 +12,9 @@ mod threads;
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gpuprof_format::record::{Record, ThreadId};
+use parking_lot::Mutex;
 
 use super::captures::Switch;
 use super::drain::Progress;
@@ -49,21 +49,24 @@ pub struct Limits {
     pub bytes: u64,
 }
 
-static HOLDS: AtomicUsize = AtomicUsize::new(0);
+static HOLDS: Mutex<Vec<u64>> = Mutex::new(Vec::new());
 
-/// While one exists, no segment is deleted for its age. The limit on size still holds.
-pub struct Hold(());
+/// While it exists, what was young enough to keep at its time is not deleted for its age. The limit on size still holds.
+pub struct Hold(u64);
 
 impl Hold {
-    pub fn take() -> Self {
-        HOLDS.fetch_add(1, Ordering::Relaxed);
-        Self(())
+    pub fn at(time: u64) -> Self {
+        HOLDS.lock().push(time);
+        Self(time)
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        HOLDS.fetch_sub(1, Ordering::Relaxed);
+        let mut holds = HOLDS.lock();
+        if let Some(index) = holds.iter().position(|&time| time == self.0) {
+            holds.swap_remove(index);
+        }
     }
 }
 
@@ -185,8 +188,8 @@ impl<'r> Flight<'r> {
     /// Age counts back from the last record, so that a stop or a hang doesn't wipe what came before it.
     fn has_too_much(&self, kept: &VecDeque<Segment>) -> bool {
         let (Some(oldest), Some(newest)) = (kept.front(), kept.back()) else { return false };
-        let is_old = self.limits.nanoseconds.is_some_and(|limit| newest.until.saturating_sub(oldest.until) > limit);
-        is_old && HOLDS.load(Ordering::Relaxed) == 0
+        let latest = HOLDS.lock().iter().copied().fold(newest.until, u64::min);
+        self.limits.nanoseconds.is_some_and(|limit| latest.saturating_sub(oldest.until) > limit)
             || kept.iter().map(Segment::weight).sum::<u64>() > self.limits.bytes
     }
 }

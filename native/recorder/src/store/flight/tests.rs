@@ -1,10 +1,9 @@
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpuprof_format::journal::{Entry, Header};
 use gpuprof_format::record::{Allocation, AllocationKind, CacheTotals, NO_NAME};
 use gpuprof_format::ring::Layout;
-use parking_lot::Mutex;
 
 use super::allocations::Allocations;
 use super::threads::Site;

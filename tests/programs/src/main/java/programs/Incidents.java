@@ -188,7 +188,7 @@ final class Incidents {
 
   private void askTooMuch() {
     try {
-      Driver.allocateDevice(stream.device, Sites.at("greedy", MIB * MIB * 16));
+      Driver.allocateDevice(stream.device, Sites.at("greedy", MIB * MIB));
     } catch (IllegalStateException e) {
       System.out.println(e.getMessage());
     }
