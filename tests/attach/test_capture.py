@@ -100,6 +100,13 @@ def test_a_jvm_with_the_agent_needs_no_attach_mechanism_and_keeps_its_recording(
     assert whole.region(FIRST)["calls"] <= whole.region("round")["calls"] + 2
 
 
+def test_a_capture_takes_the_place_of_a_schedule_for_its_time(service, tmp_path):
+    child = service(agent=True, options="during=api,export=off")
+    capture = attach(child.pid, tmp_path / "capture")
+    counts = Counter(region["name"] for region in regions(capture))
+    assert set(counts) == ANNOTATED and counts["Early.run"] >= 2
+
+
 def test_classes_that_fail_to_link_or_initialise_cost_the_others_nothing(service, tmp_path):
     child = service()
     tell(child, "break")
@@ -108,6 +115,7 @@ def test_classes_that_fail_to_link_or_initialise_cost_the_others_nothing(service
     assert re.search(r"the JVM would not rewrite .*Service\$Unlinkable", capture.stderr)
 
 
+@pytest.mark.slow
 def test_a_thread_that_is_older_than_the_agent_and_never_runs_is_known_as_a_locks_holder(
     service, tmp_path
 ):
@@ -165,6 +173,7 @@ def test_a_jvm_that_ends_during_the_capture_still_gives_its_report(service, tmp_
     assert agents_folders(child.pid) == []
 
 
+@pytest.mark.slow
 def test_the_files_of_a_killed_jvm_go_with_the_next_load_and_those_of_a_live_one_stay(
     service, tmp_path
 ):
@@ -190,6 +199,19 @@ def test_an_agent_that_is_left_running_works_as_one_given_at_the_start(service, 
     assert agents_folders(child.pid) == []
 
 
+def test_a_running_service_can_be_given_a_flight_recorder(service, tmp_path):
+    child, out = service(), tmp_path / "flight"
+    options = f"out={out},keep=5s,dump_slow=stuck:20ms,export=off"
+    gpuprof("attach", child.pid, "--leave", "--options", options)
+    tell(child, "lock")
+    deadline = time.monotonic() + 30
+    while not (dumps := list(out.glob("dumps/0*-slow-*"))):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert "stuck" in Recording(dumps[0]).regions
+
+
+@pytest.mark.slow
 def test_jcmd_can_load_the_agent_and_a_bad_option_does_not_stop_the_program(service, tmp_path):
     child, out = service(), tmp_path / "loaded"
     jcmd = [jdk_home(17) / "bin/jcmd", child.pid, "JVMTI.agent_load", AGENT_JAR]

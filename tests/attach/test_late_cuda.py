@@ -27,6 +27,7 @@ def test_cuda_is_not_started_for_the_program_and_is_noticed_when_it_starts(jvm, 
     child = start(jvm, fake(), launching=False)
     idle = attach(child.pid, tmp_path / "idle")
     assert "did not start CUDA" in detail(idle, "cuda")
+    assert "no region began during the capture" in idle.stderr
     assert "-javaagent" in detail(idle, "nvtx")
     assert "libcu" not in Path(f"/proc/{child.pid}/maps").read_text()
 

@@ -96,6 +96,7 @@ def test_an_attach_mechanism_that_is_switched_off(service, tmp_path, where):
     assert_untouched(child)
 
 
+@pytest.mark.slow
 def test_xrs_is_reached_through_its_socket_and_without_that_gets_no_signal(service, tmp_path):
     reachable, cleaned = (service(jvm_args=["-Xrs"]) for _ in range(2))
     assert_each_once_a_round(attach(reachable.pid, tmp_path / "capture"), ANNOTATED)

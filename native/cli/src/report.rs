@@ -52,11 +52,11 @@ pub fn finish(folder: &Path, quiet: bool) -> Result<(), Failure> {
 }
 
 /// As `report`, and then as `finish`.
-pub fn print_and_finish(recording: &Recording) -> Result<(), Failure> {
+pub fn print_and_finish(recording: &Recording) -> Result<Report, Failure> {
     let report = read_report(recording)?;
     print(&report.to_text(ROWS))?;
     tell("\n");
-    write_beside(recording, &report, None)
+    write_beside(recording, &report, None).map(|()| report)
 }
 
 /// Tells where the files are: each by its path, or in one line by their folder.

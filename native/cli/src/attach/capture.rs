@@ -68,7 +68,7 @@ pub struct Capture<'a> {
 impl Capture<'_> {
     /// Leaves the recording in `out`. `has_patterns` says whether the options make or unmake regions.
     ///
-    /// A JVM that was recording already gives more than was asked for. The result is then how much of its end to show.
+    /// A JVM that was recording already, or has a schedule, gives more than was asked for. The result is then how much of its end to show.
     pub fn take(mut self, options: &str, has_patterns: bool, out: &Path) -> Result<Option<Duration>, Error> {
         let store = Output::open(self.target, self.root, self.client.status()?.folder)?;
         if matches!(store.recording.lock(), Err(TryLockError::WouldBlock)) {
@@ -113,8 +113,15 @@ impl Capture<'_> {
             }
         }
         self.client.release()?;
-        let end = (!is_ours).then(|| began.elapsed());
-        let dump = Dump { last_capture: is_ours, last_ms: end.map(|end| end.as_millis() as u64 + 1), export: false };
+        let sources = self.client.status()?.sources;
+        let source = |name| sources.iter().find(|source| source.name == name);
+        if let Some(cupti) = source("cupti").filter(|cupti| cupti.detail.starts_with("stays attached")) {
+            say(format_args!("CUPTI {}", cupti.detail));
+        }
+        // A schedule may have begun a capture of its own since.
+        let last_capture = is_ours && source("schedule").is_none();
+        let end = (!last_capture).then(|| began.elapsed());
+        let dump = Dump { last_capture, last_ms: end.map(|end| end.as_millis() as u64 + 1), export: false };
         Ok((self.client.dump(dump)?.folder, end))
     }
 

@@ -94,7 +94,11 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
         let filter = Filter { time: Some(from..u64::MAX), ..Filter::default() };
         recording.select(&filter, &mut |_| {}).map_err(|error| Failure::NoMatch(error.to_string()))?;
     }
-    report::print_and_finish(&recording)
+    if report::print_and_finish(&recording)?.regions.is_empty() {
+        say("no region began during the capture, and a call that was running already can't become one; \
+             name methods that are called often, as in --options 'include=com.acme.Model#forward'");
+    }
+    Ok(())
 }
 
 fn connect_if_loaded(pid: u32) -> Result<Option<Client>, Error> {
