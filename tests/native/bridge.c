@@ -35,6 +35,12 @@ NATIVE(void, forkChildThatExits) {
   waitpid(child, NULL, 0);
 }
 
+NATIVE(jint, forkChildThatStays) {
+  pid_t child = fork();
+  if (child == 0) _exit((int)sleep(120));
+  return child;
+}
+
 NATIVE(jlong, openDevice, jint ordinal) {
   Device *device = calloc(1, sizeof *device);
   check(env, device_open(device, ordinal));

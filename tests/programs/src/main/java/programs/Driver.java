@@ -15,6 +15,8 @@ final class Driver {
 
   static native void forkChildThatExits();
 
+  static native int forkChildThatStays();
+
   static native long openDevice(int ordinal);
 
   static native long createStream(long device);
