@@ -47,7 +47,7 @@ pub enum Command {
     ))]
     Attach(attach::Request),
     /// Start, stop or dump the recording of a JVM that runs the agent, or show its state
-    #[command(after_help = examples!(
+    #[command(flatten_help = true, after_help = examples!(
         "gpuprof ctl 4711 status",
         "gpuprof ctl 4711 start --duration 5s",
         "gpuprof report \"$(gpuprof ctl 4711 dump)\"",

@@ -2,7 +2,7 @@
 
 use gpuprof_analysis::report::{format_bytes as bytes, format_count, format_time};
 use gpuprof_control::message::{Gpu, Status};
-use gpuprof_format::loss::Loss;
+use gpuprof_format::loss::{Loss, Severity};
 use gpuprof_format::text::printable;
 
 pub fn text(pid: u32, status: &Status) -> String {
@@ -57,6 +57,7 @@ fn figures(gpu: &Gpu) -> impl Iterator<Item = String> {
 }
 
 fn loss(key: &str, count: u64) -> String {
-    let meaning = Loss::ALL.iter().find(|loss| loss.key() == key).map_or(key, |loss| loss.meaning());
-    format!("{} {meaning}", format_count(count))
+    let loss = Loss::ALL.iter().find(|loss| loss.key() == key);
+    let kind = if loss.is_some_and(|loss| loss.severity() == Severity::Note) { "note: " } else { "" };
+    format!("{kind}{}: {}", loss.map_or(key, |loss| loss.meaning()), format_count(count))
 }

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 pub const MOST_CLIENTS: usize = 32;
-/// For the thread of a connection that was shut down to end.
-const LEAVE_WAIT: Duration = Duration::from_secs(1);
+/// For a request to be done with, and again for the thread of a connection that was shut down to end.
+const ROOM_WAIT: Duration = Duration::from_secs(1);
 
 static CLIENTS: Mutex<Vec<Client>> = Mutex::new(Vec::new());
-static LEFT: Condvar = Condvar::new();
+static CHANGED: Condvar = Condvar::new();
 
 struct Client {
     stream: Arc<UnixStream>,
@@ -36,10 +36,14 @@ impl Seat {
     /// `None` if all the others are being served.
     pub fn take(stream: &Arc<UnixStream>) -> Option<Self> {
         let mut clients = CLIENTS.lock();
+        let are_all_busy = |clients: &mut Vec<Client>| {
+            clients.len() >= MOST_CLIENTS && clients.iter().all(|client| client.waiting.is_none())
+        };
+        CHANGED.wait_while_for(&mut clients, are_all_busy, ROOM_WAIT);
         if clients.len() >= MOST_CLIENTS {
             let idle = clients.iter().filter(|client| client.waiting.is_some());
             let _ = idle.min_by_key(|client| client.waiting)?.stream.shutdown(Shutdown::Both);
-            LEFT.wait_while_for(&mut clients, |clients| clients.len() >= MOST_CLIENTS, LEAVE_WAIT);
+            CHANGED.wait_while_for(&mut clients, |clients| clients.len() >= MOST_CLIENTS, ROOM_WAIT);
         }
         (clients.len() < MOST_CLIENTS).then(|| {
             clients.push(Client { stream: stream.clone(), waiting: Some((Standing::Plain, Instant::now())) });
@@ -57,6 +61,7 @@ impl Seat {
 
     pub fn waiting(&self, standing: Standing) {
         self.set(Some((standing, Instant::now())));
+        CHANGED.notify_all();
     }
 
     fn set(&self, waiting: Option<(Standing, Instant)>) {
@@ -71,6 +76,6 @@ impl Drop for Seat {
         // A forked child may have a copy of the descriptor, which would keep the client waiting.
         let _ = self.0.shutdown(Shutdown::Both);
         CLIENTS.lock().retain(|client| !Arc::ptr_eq(&client.stream, &self.0));
-        LEFT.notify_all();
+        CHANGED.notify_all();
     }
 }

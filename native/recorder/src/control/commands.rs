@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use gpuprof_control::message::{Changed, Dump, Dumped, Start, Status};
+use parking_lot::Mutex;
 
 use super::{gpus, timer};
 use crate::clock;
@@ -27,6 +28,9 @@ pub fn status(session: &Session, with_gpus: bool) -> Status {
 
 /// Returns the new capture's number, or `None` if recording was on.
 pub fn start(session: &'static Session, start: &Start) -> Result<Option<u32>, String> {
+    // Or the time of a capture that has been stopped meanwhile could take the place of a later one's.
+    static ORDER: Mutex<()> = Mutex::new(());
+    let _ordered = ORDER.lock();
     let started = session.capture.start(session);
     if let Some((capture, millis)) = started.zip(start.duration_ms) {
         timer::stop_after(capture, Duration::from_millis(millis))

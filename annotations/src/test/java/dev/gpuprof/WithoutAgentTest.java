@@ -41,6 +41,7 @@ class WithoutAgentTest {
     GpuProf.resetPeakMemory();
     assertEquals(List.of(), GpuProf.devices());
     assertEquals("", GpuProf.report());
+    assertEquals(false, GpuProf.dump().isPresent());
 
     MemorySnapshot memory = GpuProf.memory();
     assertEquals(List.of(), memory.devices());
