@@ -33,7 +33,7 @@ pub fn why_nothing_is_recorded(session: &Session) -> String {
     let (schedule, settings) = (&session.options.schedule, settings(session));
     let Some(runner) = RUNNER.try_lock_for(PATIENCE) else { return format!("{settings} has only just started") };
     let Some(plan) = &runner.plan else {
-        return "start=manual is set, and the program has not called GpuProf.start(); `gpuprof ctl PID start` does the same".into();
+        return "start=manual is set, and nobody has run `gpuprof ctl PID start` or called GpuProf.start()".into();
     };
     let cause = match plan.counted() {
         _ if runner.is_paused => "a stop paused it before its first capture".into(),
