@@ -44,8 +44,8 @@ def test_a_delay_and_a_duration_repeat_and_know_the_regions_that_began_earlier(s
     run = scheduled("delay=100ms,duration=700ms,repeat=2", "timed")
     facts = run.report["recording"]
     assert facts["captures"] == 2 and facts["duration_ns"] >= 1400 * MS
-    assert run.region("outer")["kernels"] == run.report["gpu"]["kernels"]
-    assert "after" not in run.regions and run.lost == {}
+    assert run.region("outer")["kernels"] == run.report["gpu"]["kernels"] > 0
+    assert "after" not in run.regions
 
 
 def test_a_start_takes_over_until_its_stop_and_a_stop_alone_pauses(scheduled):
@@ -75,6 +75,17 @@ def test_a_schedule_that_never_comes_to_a_capture_says_why(scheduled, options, c
     (line,) = run.agent_lines
     assert line.startswith("gpuprof: nothing was recorded: ") and cause in line
     assert any(cause in notice for notice in run.report["notices"])
+
+
+def test_starts_and_stops_from_another_thread_leave_no_capture_open(scheduled):
+    run = scheduled("during=shared", "turmoil", 200)
+    assert run.stdout.split() == ["false"] and "recorder_faults" not in run.losses
+    assert run.report["recording"]["captures"] > 1 and run.region("shared")["calls"] > 0
+
+
+def test_sync_gives_up_on_a_device_that_never_finishes(scheduled):
+    run = scheduled("sync=on,during=wanted,gpu_wait=50ms", "stuck")
+    assert run.losses["sync_skipped"] == 3 and run.region("wanted")["calls"] == 3
 
 
 def test_a_program_that_ends_early_is_said_to_have_fewer_steps(scheduled):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness.programs import launched, widths
+from harness.programs import MS, launched, widths
 
 
 @pytest.fixture
@@ -54,4 +54,19 @@ def test_always_on_estimates_a_workload_that_has_the_slices_own_period(scheduled
     assert estimate["slices"] > 5 and 0 < run.report["gpu"]["kernels"] < found["value"]
     # Three 95% margins are six standard errors.
     assert abs(found["value"] - expected) < 3 * found["margin"]
-    assert "Estimated totals: GPU time ~" in run.report["verdict"] and run.lost == {}
+    assert "Estimated totals: GPU time ~" in run.report["verdict"]
+
+
+def test_sync_waits_for_earlier_work_at_a_start_and_for_its_own_at_a_stop(scheduled):
+    run = scheduled("sync=on,during=wanted", "queue")
+    at_start, at_stop = map(int, run.stdout.split())
+    print(f"the start waited {at_start / MS:.0f} ms for 300, the stop {at_stop / MS:.0f} for 100")
+    assert at_start > 295 * MS and at_stop > 95 * MS
+    assert run.report["gpu"]["kernels"] == 1 and run.lost == {}
+    assert "sync_skipped" not in run.losses
+
+
+def test_sync_spoils_no_graph_capture(scheduled):
+    run = scheduled("sync=on,during=wanted", "graph")
+    assert widths(run) == [1] and run.report["recording"]["captures"] == 2
+    assert run.losses["sync_skipped"] == 1

@@ -105,6 +105,8 @@ losses! {
     BeforeCut, "before_cut", Note, "GPU operations and wrapped tasks that were started before the first moment kept, so they have no region";
     // Counted while recording.
     DetachedAllocations, "detached_allocations", Note, "starts after CUPTI had detached, so the memory figures lack what the driver gave out meanwhile, and earlier pool and virtual memory; detach=off keeps them whole";
+    // Counted while recording.
+    SyncSkipped, "sync_skipped", Note, "starts that did not wait for the device, because a graph was being captured, gpu_wait= ran out, or gpuprof came by an attach";
 }
 
 impl Loss {

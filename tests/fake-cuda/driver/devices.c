@@ -135,7 +135,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   CUresult result = check_device(device);
-  if (result == CUDA_SUCCESS) *context = &contexts[device];
+  if (result != CUDA_SUCCESS) return result;
+  *context = &contexts[device];
+  static _Atomic uint32_t retains[MAX_DEVICES];
+  if (retains[device]++ == 0) report_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, *context, NULL);
   return result;
 }
 
@@ -147,6 +150,7 @@ CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsig
   current = *context = malloc(sizeof **context);
   *current =
       (struct CUctx_st){.id = next_id++, .device = device, .default_stream = stream_new(current)};
+  report_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, current, NULL);
   return CUDA_SUCCESS;
 }
 

@@ -20,7 +20,9 @@ pub fn write(
         Table::Kernels => kernels(&report, sheet),
         _ => lines(&report, sheet),
     }
-    Ok((report.losses, report.slowed.iter().map(Slowed::caveat).collect()))
+    let sliced =
+        report.estimate.is_some().then(|| "always_on recorded only slices, and these sums are of those".into());
+    Ok((report.losses, report.slowed.iter().map(Slowed::caveat).chain(sliced).collect()))
 }
 
 fn header(sheet: &mut Sheet<impl Write>, report: &Report, columns: &str) {

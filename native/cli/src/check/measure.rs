@@ -24,6 +24,7 @@ impl Run {
         let cause = match self.report.recording.state {
             State::Running => "the program is still running".into(),
             State::Crashed => "the program died without closing its recording".into(),
+            _ if self.report.estimate.is_some() => "always_on recorded only a part of the time".into(),
             State::Finished => {
                 let loss = self.report.losses.iter().find(|loss| loss.severity == Severity::Lost)?;
                 format!("data was lost ({}: {})", loss.key, loss.meaning)

@@ -191,9 +191,9 @@ mod tests {
     #[test]
     fn slices_take_their_share_and_stay_inside_the_duration() {
         for (options, share) in [("always_on=1%", 0.01), ("always_on=50%,slice=10ms", 0.5)] {
-            let slices = captures(options, 10_000, 0);
+            let slices = captures(options, 100_000, 0);
             let recorded: u128 = slices.iter().map(|slice| slice.end - slice.start).sum();
-            assert!((recorded as f64 / slices[9_999].end as f64 / share - 1.0).abs() < 0.01, "{options}");
+            assert!((recorded as f64 / slices[99_999].end as f64 / share - 1.0).abs() < 0.01, "{options}");
         }
         let slices = captures("always_on=10%,delay=1min,duration=1min", 1000, 0);
         assert!(slices.len() > 15 && slices.iter().all(|slice| 60_000 <= slice.start && slice.end <= 120_000));
@@ -201,12 +201,12 @@ mod tests {
 
     #[test]
     fn slices_fall_evenly_on_the_phases_of_a_periodic_workload() {
-        let slices = captures("always_on=1%", 10_000, 0);
+        let slices = captures("always_on=1%", 100_000, 0);
         // The slices' own mean period, its multiples and fractions, and a job that runs each minute.
         for period in [25_000, 50_000, 12_500, 24_750, 1_000, 60_000] {
             let mut tenths = [0; 10];
             slices.iter().for_each(|slice| tenths[(slice.start % period * 10 / period) as usize] += 1);
-            assert!(tenths.iter().all(|count| (880..1120).contains(count)), "{period}: {tenths:?}");
+            assert!(tenths.iter().all(|count| (9_500..10_500).contains(count)), "{period}: {tenths:?}");
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::session::Session;
 /// Stopping the sources and starting them again costs the program about 20 ms, so they outlive a capture by this
 /// long if a step or a region may need them again.
 const LINGER: Duration = Duration::from_millis(100);
+/// Otherwise, for a launch that was recorded just before the end and has yet to reach the driver.
+const SHORT_LINGER: Duration = Duration::from_millis(5);
 /// Each takes two lines of a journal that only the flight recorder ever shortens.
 const MOST_CAPTURES: u32 = 100_000;
 
@@ -85,7 +87,7 @@ impl Runner {
         let want = if is_in_charge { plan.want() } else { Want::Off };
         let (is_over, is_slicing) = (plan.is_over(), plan.is_slicing() && is_in_charge);
         let lingers = !is_over && session.options.schedule.follows_program();
-        self.apply(session, want, if lingers { LINGER } else { Duration::ZERO });
+        self.apply(session, want, if lingers { LINGER } else { SHORT_LINGER });
         self.count_skipped_time(is_slicing && want != Want::Record);
         if is_over && is_running() {
             set_running(session, false);

@@ -12,6 +12,7 @@ use gpuprof_options::StackDetail;
 
 use super::allocations::{self, Effect, FOLLOWED};
 use super::detach::{self, hazards, hazards::Hazard};
+use super::device_wait;
 use crate::guard::in_session;
 use crate::session::Session;
 use crate::sources::jvm::call_stacks;
@@ -67,7 +68,8 @@ pub fn kind_of(id: u32) -> Option<CallKind> {
 }
 
 pub fn set_enabled(cupti: &Cupti, on: bool) {
-    for &(_, id) in TRACED.iter().flat_map(|(calls, _)| *calls) {
+    let stays_on = |id| device_wait::follows(id) && in_session(|session| session.options.sync) == Some(true);
+    for &(_, id) in TRACED.iter().flat_map(|(calls, _)| *calls).filter(|&&(_, id)| on || !stays_on(id)) {
         // An older CUPTI refuses the newer ids. Work from such a call is reported as having no launch.
         let _ = cupti.set_callback(abi::DOMAIN_DRIVER_API, id, on);
     }

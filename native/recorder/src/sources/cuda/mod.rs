@@ -9,6 +9,7 @@ mod allocations;
 mod buffers;
 mod calls;
 mod detach;
+mod device_wait;
 mod devices;
 mod inspect;
 mod late;
@@ -35,6 +36,7 @@ pub use late::{LateStart, choose_cupti};
 const INJECTION_VARIABLE: &str = "CUDA_INJECTION64_PATH";
 /// Nsight Compute gets into a process without the variable above, but sets this one.
 const NSIGHT_COMPUTE_VARIABLE: &str = "NV_COMPUTE_PROFILER_PERFWORKS_DIR";
+const ONLY_WHILE_STOPPED: &str = "CUDA started only while recording was stopped";
 /// DJL starts CUDA before it unpacks libcupti, so a miss is not worth a warning at once.
 /// A program that ends sooner gets the cause at exit.
 const WARN_AFTER: Duration = Duration::from_secs(10);
@@ -125,13 +127,15 @@ impl Cuda {
         if let Err(error) = worker::spawn(move || self.tick(session)) {
             return report(session, false, format!("a thread could not start: {error}; raise the limit"));
         }
-        report(session, false, "CUDA started only while recording was stopped".into());
+        report(session, false, ONLY_WHILE_STOPPED.into());
         self.trace_if_ready(&mut state, session);
         state.missed_allocations = !state.tracing && memory::is_on(session);
     }
 
     fn trace_if_ready(&self, state: &mut State, session: &Session) {
-        if !worker::is_running() || !state.recording || state.tracing || state.stopping {
+        // `sync=on` must see each context and each graph capture begin.
+        let must_listen = session.options.sync && tracer::cupti().is_none();
+        if !worker::is_running() || !(state.recording || must_listen) || state.tracing || state.stopping {
             return;
         }
         worker::wake();
@@ -141,13 +145,13 @@ impl Cuda {
             (Some(cupti), _) if has_left => tracer::attach_again(cupti, session),
             (Some(cupti), _) => tracer::enable(cupti),
             (None, Ok(driver)) => {
-                let attach = |cupti| tracer::attach(cupti, session);
+                let attach = |cupti| tracer::attach(cupti, session, state.recording);
                 locate::first_working(late::cupti_path(session).as_deref(), &driver, attach)
                     .inspect(|()| exit::finish_at_exit())
             }
             (None, Err(_)) => return report(session, false, NO_DRIVER.into()),
         };
-        state.tracing = result.is_ok();
+        state.tracing = result.is_ok() && state.recording;
         let search_on = !matches!(result, Ok(()) | Err(SetupError::Taken | SetupError::Denied(_)));
         let since = match libraries_loaded_so_far() {
             _ if !search_on => NOT_SEARCHING,
@@ -159,6 +163,11 @@ impl Cuda {
             searching(search_on);
         }
         match (result, tracer::cupti()) {
+            (Ok(()), _) if !state.tracing => {
+                state.warning = None;
+                detach::listens(session);
+                report(session, false, ONLY_WHILE_STOPPED.into());
+            }
             (Ok(()), Some(cupti)) => {
                 if std::mem::take(&mut state.missed_allocations) {
                     session.count(Loss::EarlierAllocations);
@@ -236,6 +245,10 @@ impl Source for Cuda {
         let mut state = self.state.lock();
         state.recording = true;
         self.trace_if_ready(&mut state, session);
+    }
+
+    fn await_device(&self, session: &'static Session) {
+        device_wait::wait(session);
     }
 
     fn flush(&self, session: &'static Session) {

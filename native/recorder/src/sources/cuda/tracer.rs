@@ -6,7 +6,7 @@ use cupti_sys::{Cupti, SetupError};
 use parking_lot::RwLock;
 
 use super::detach::{self, hazards};
-use super::{activity, buffers, calls, inspect};
+use super::{activity, buffers, calls, device_wait, inspect};
 use crate::clock;
 use crate::session::Session;
 
@@ -19,34 +19,39 @@ pub fn cupti() -> Option<&'static Cupti> {
     *CUPTI.read()
 }
 
-/// Subscribes and starts tracing, or leaves CUPTI as it was.
-pub fn attach(cupti: Cupti, session: &Session) -> Result<(), SetupError> {
+/// Subscribes and, if it `traces`, starts tracing; or leaves CUPTI as it was.
+pub fn attach(cupti: Cupti, session: &Session, traces: bool) -> Result<(), SetupError> {
     subscribe(&cupti, session)?;
     let cupti = &*Box::leak(Box::new(cupti));
     *CUPTI.write() = Some(cupti);
-    set_up(cupti, session).inspect_err(|_| *CUPTI.write() = None)
+    set_up(cupti, session, traces).inspect_err(|_| *CUPTI.write() = None)
 }
 
 /// The same, after a detach, which has left CUPTI with none of our settings.
 pub fn attach_again(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
     detach::clean_up();
     subscribe(cupti, session)?;
-    set_up(cupti, session)
+    set_up(cupti, session, true)
 }
 
 fn subscribe(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
-    let callback = if session.options.inspection.is_on() { inspect::on_call } else { calls::on_call };
+    let callback = match &session.options {
+        options if options.sync => device_wait::on_call,
+        options if options.inspection.is_on() => inspect::on_call,
+        _ => calls::on_call,
+    };
     cupti.subscribe(callback).map_err(|error| cupti.explain(error))
 }
 
-fn set_up(cupti: &Cupti, session: &Session) -> Result<(), SetupError> {
+fn set_up(cupti: &Cupti, session: &Session, traces: bool) -> Result<(), SetupError> {
     calls::follow_graphs(cupti, hazards::of_settings(cupti, session).is_none());
     cupti
         .set_clock(clock::now)
         .and_then(|()| cupti.set_buffers(buffers::lend, activity::on_buffer))
         .inspect(|()| cupti.leave_flushing_to_us())
         .map_err(|error| cupti.explain(error))
-        .and_then(|()| enable(cupti))
+        .and_then(|()| if traces { enable(cupti) } else { Ok(()) })
+        .inspect(|()| device_wait::watch(cupti, session))
         .inspect(|()| detach::subscribed())
         .inspect_err(|_| cupti.unsubscribe())
 }

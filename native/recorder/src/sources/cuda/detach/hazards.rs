@@ -23,6 +23,7 @@ pub enum Hazard {
     SwitchedOff,
     Inspecting,
     DuringRegions,
+    Synchronizing,
     OldCupti,
     OtherTool,
     Graphs,
@@ -34,7 +35,10 @@ pub enum Hazard {
 impl Hazard {
     /// Whether the user has neither chosen it, nor is told of it otherwise.
     pub fn is_news(self) -> bool {
-        !matches!(self, Self::SwitchedOff | Self::Inspecting | Self::DuringRegions | Self::UnfinishedWork)
+        !matches!(
+            self,
+            Self::SwitchedOff | Self::Inspecting | Self::DuringRegions | Self::Synchronizing | Self::UnfinishedWork
+        )
     }
 }
 
@@ -44,6 +48,7 @@ impl fmt::Display for Hazard {
             Self::SwitchedOff => "detach=off is set",
             Self::Inspecting => "a mode that looks inside kernels is on",
             Self::DuringRegions => "with during=, a start must be quick",
+            Self::Synchronizing => "sync=on must know when a graph is being captured",
             Self::OldCupti => "detaching is untested before CUPTI 12.9",
             Self::OtherTool => "another tool in this process may be using it",
             Self::Graphs => "the program has used a CUDA graph, and detaching could then crash it",
@@ -90,6 +95,7 @@ pub fn of_settings(cupti: &Cupti, session: &Session) -> Option<Hazard> {
         (options.detach == Detach::Off, Hazard::SwitchedOff),
         (options.inspection.is_on(), Hazard::Inspecting),
         (!options.schedule.during.is_empty(), Hazard::DuringRegions),
+        (options.sync, Hazard::Synchronizing),
         (cupti.interface() < OLDEST_INTERFACE, Hazard::OldCupti),
     ]
     .into_iter()

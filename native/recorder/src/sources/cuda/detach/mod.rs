@@ -29,6 +29,10 @@ pub fn prepare(session: &Session) {
     tell(session, false, "not attached: that waits until CUDA has started and recording is on");
 }
 
+pub fn listens(session: &Session) {
+    tell(session, true, format!("attached, and not tracing: {}", Hazard::Synchronizing));
+}
+
 /// CUPTI has left, and is about to come back.
 pub fn clean_up() {
     buffers::write_off_loans();

@@ -7,6 +7,7 @@ import dev.gpuprof.SourceState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 
 /** Work for schedules to pick from. Steps and calls are numbered from 1 by their kernels' width. */
@@ -53,6 +54,13 @@ final class Scheduled {
         break;
       case "queue":
         program.behindQueuedWork();
+        break;
+      case "stuck":
+        program.stream.spin(3_600_000 * Stream.MILLISECOND);
+        repeat(3, number -> GpuProf.region("wanted").close());
+        break;
+      case "turmoil":
+        program.againstStartsAndStops(count);
         break;
       case "graph":
         program.whileAGraphIsCaptured();
@@ -154,6 +162,24 @@ final class Scheduled {
     stream.launchIn("other", number);
   }
 
+  private void againstStartsAndStops(int rounds) throws InterruptedException {
+    AtomicBoolean done = new AtomicBoolean();
+    Thread meddler =
+        new Thread(
+            () -> {
+              while (!done.get()) {
+                GpuProf.start();
+                GpuProf.stop();
+                Tasks.sleep(1);
+              }
+            });
+    meddler.start();
+    inThreads(rounds);
+    done.set(true);
+    meddler.join();
+    System.out.println(GpuProf.state().isRecording());
+  }
+
   private void startTwice() {
     for (int number = 1; number <= 12; number++) {
       if (number == 3 || number == 4 || number == 8) {
@@ -190,12 +216,12 @@ final class Scheduled {
   }
 
   private void behindQueuedWork() {
-    stream.spin(300 * Stream.MILLISECOND);
     long queued = System.nanoTime();
+    stream.spin(300 * Stream.MILLISECOND);
     try (Region region = GpuProf.region("wanted")) {
       System.out.println(System.nanoTime() - queued);
-      stream.spin(100 * Stream.MILLISECOND);
       queued = System.nanoTime();
+      stream.spin(100 * Stream.MILLISECOND);
     }
     System.out.println(System.nanoTime() - queued);
   }
