@@ -45,12 +45,11 @@ def test_threads_that_overlap_share_a_capture_that_holds_each_call_whole(
 def test_always_on_estimates_a_workload_that_has_the_slices_own_period(scheduled):
     # A slice comes every 100 ms on average. The program launches in the first half of each 100 ms.
     run = scheduled("always_on=25%,slice=25ms", "bursts", 40)
-    launches, nanos = map(int, run.stdout.split())
     estimate = run.report["estimate"]
     found = estimate["kernel_launches"]
-    expected = launches * estimate["covered_ns"] / nanos
+    expected = 40 * 50
     share = estimate["sliced_ns"] / estimate["covered_ns"]
-    print(f"{estimate['slices']} slices, {share:.1%} of the time: {found} for {expected:.0f}")
+    print(f"{estimate['slices']} slices, {share:.1%} of the time: {found} for {expected}")
     assert estimate["slices"] > 5 and 0 < run.report["gpu"]["kernels"] < found["value"]
     # Three 95% margins are six standard errors.
     assert abs(found["value"] - expected) < 3 * found["margin"]

@@ -8,11 +8,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 
 /** Work for schedules to pick from. Steps and calls are numbered from 1 by their kernels' width. */
 final class Scheduled {
-  private static final long STARTED = System.nanoTime();
   private static final int THREADS = 4;
   private static final int IN_A_GAP = 999;
 
@@ -199,20 +199,16 @@ final class Scheduled {
     stream.launchIn("after", IN_A_GAP);
   }
 
-  /** Prints the launches and the program's age, which is about the schedule's. */
-  private void bursts(int count) throws InterruptedException {
-    long period = 100 * Stream.MILLISECOND;
-    long end = System.nanoTime() + count * period;
-    int launches = 0;
-    for (long now = System.nanoTime(); now < end; now = System.nanoTime()) {
-      if (now % period < period / 2) {
+  /** 50 launches in the first half of each 100 ms. After a delay it catches up. */
+  private void bursts(int count) {
+    long start = System.nanoTime();
+    for (int millisecond = 0; millisecond < 100 * count; millisecond++) {
+      LockSupport.parkNanos(start + millisecond * Stream.MILLISECOND - System.nanoTime());
+      if (millisecond % 100 < 50) {
         stream.launchIn("burst", 1);
         stream.synchronize();
-        launches++;
       }
-      Thread.sleep(1);
     }
-    System.out.println(launches + " " + (System.nanoTime() - STARTED));
   }
 
   private void behindQueuedWork() {
