@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from harness.command import gpuprof
 from harness.programs import MS, fake, launched, widths
 
 
@@ -86,6 +87,14 @@ def test_starts_and_stops_from_another_thread_leave_no_capture_open(scheduled):
 def test_sync_gives_up_on_a_device_that_never_finishes(scheduled):
     run = scheduled("sync=on,during=wanted,gpu_wait=50ms", "stuck")
     assert run.losses["sync_skipped"] == 3 and run.region("wanted")["calls"] == 3
+
+
+def test_slices_keep_no_budget_and_their_sums_come_with_a_warning(scheduled, tmp_path):
+    run = scheduled("always_on=50%,slice=10ms", "bursts", 10)
+    result = gpuprof("check", run.out, "--launches=burst=1000", expect=1)
+    assert "always_on recorded only a part of the time" in result.stdout
+    table = ("--format", "csv", "--table", "regions", "-o", tmp_path / "regions.csv")
+    assert "only slices" in gpuprof("export", run.out, *table).stderr
 
 
 def test_a_program_that_ends_early_is_said_to_have_fewer_steps(scheduled):
