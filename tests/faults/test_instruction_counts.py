@@ -50,6 +50,11 @@ def test_each_kernel_is_patched_once_and_sampled_only_when_it_is_not(jvm, mode):
     assert (len(code_objects(run)), traced(run), run.lost, notices(run)) == (1, 4, {}, [])
 
 
+def test_a_kernel_is_sampled_before_it_is_patched(jvm):
+    spin = inside(run_steps(jvm, "instructions=on,pc=exact", LOAD, "launch=spin"), "spin")
+    assert (spin["samples"]["count"], spin["counted_launches"]) == (SAMPLES_PER_LAUNCH, 0)
+
+
 def test_where_sampling_is_refused_every_picked_launch_is_patched(jvm):
     options = "instructions=on,pc=on"
     run = run_steps(jvm, options, LOAD, "launch=spin,3", fail="cuptiPCSamplingEnable:26")
@@ -60,7 +65,7 @@ def test_where_sampling_is_refused_every_picked_launch_is_patched(jvm):
     "call", ["GetProperties", "SetConfig", "Enable", "GetDataProperties", "FlushData"]
 )
 def test_a_failure_is_one_line_and_sampling_and_tracing_go_on(jvm, call):
-    steps = [LOAD, "launch=empty", "launch=spin,3"]
+    steps = [LOAD, "launch=empty,2", "launch=spin,3"]
     run = run_steps(jvm, "instructions=on,pc=on", *steps, fail=f"cuptiSassMetrics{call}:999")
     [notice] = notices(run)
     assert notice.startswith(f"instructions are not counted on GPU 0: cuptiSassMetrics{call} fail")
@@ -81,7 +86,7 @@ def test_a_patched_launch_with_no_counts_is_a_loss(jvm):
 
 
 def test_a_launch_that_the_driver_refuses_keeps_its_error_and_leaves_its_turn(jvm):
-    steps = [LOAD, "threads=2000", "launch=spin", "threads=32", "launch=spin"]
+    steps = [LOAD, "launch=spin", "threads=2000", "launch=spin", "threads=32", "launch=spin"]
     run = run_steps(jvm, "instructions=on,pc=exact", *steps)
     assert run.stdout == "refused 1\n"
     spin = inside(run, "spin")

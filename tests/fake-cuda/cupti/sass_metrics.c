@@ -97,15 +97,6 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params *params)
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params *params) {
-  CHECK_CALL(params, structSize, CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE);
-  if (params->deviceIndex >= MAX_INSPECTED_DEVICES) return CUPTI_ERROR_INVALID_PARAMETER;
-  Patcher *patcher = &patchers[params->deviceIndex];
-  if (!patcher->metric_count || patcher->context) return CUPTI_ERROR_INVALID_OPERATION;
-  patcher->metric_count = 0;
-  return CUPTI_SUCCESS;
-}
-
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params *params) {
   CHECK_CALL(params, structSize, CUpti_SassMetricsEnable_Params_STRUCT_SIZE);
   if (!params->ctx) return CUPTI_ERROR_INVALID_CONTEXT;
@@ -129,30 +120,28 @@ CUptiResult cuptiSassMetricsDisable(CUpti_SassMetricsDisable_Params *params) {
 
 CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties_Params *params) {
   ENABLED(params, CUpti_SassMetricsGetDataProperties_Params_STRUCT_SIZE);
-  params->numOfPatchedInstructionRecords = patcher->length;
-  params->numOfInstances = patcher->metric_count;
+  params->numOfPatchedInstructionRecords = patcher->length * patcher->metric_count;
+  params->numOfInstances = 1;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params *params) {
   ENABLED(params, CUpti_SassMetricsFlushData_Params_STRUCT_SIZE);
-  if (!patcher->length || params->numOfPatchedInstructionRecords != patcher->length ||
-      params->numOfInstances != patcher->metric_count) {
+  size_t metrics = patcher->metric_count, rows = patcher->length * metrics;
+  if (!rows || params->numOfPatchedInstructionRecords != rows || params->numOfInstances != 1) {
     return CUPTI_ERROR_INVALID_PARAMETER;
   }
   bool ended = patcher->last_end <= gpu_now();
-  for (size_t i = 0; i < patcher->length; i++) {
-    const Row *row = &patcher->rows[i];
+  for (size_t i = 0; i < rows; i++) {
+    const Row *row = &patcher->rows[i / metrics];
     CUpti_SassMetrics_Data *out = &params->pMetricsData[i];
     out->cubinCrc = row->crc;
     out->functionName = strdup(row->function);
     out->pcOffset = row->offset;
     // In another order than that of the configuration.
-    for (size_t slot = 0; slot < patcher->metric_count; slot++) {
-      uint64_t id = patcher->ids[patcher->metric_count - 1 - slot];
-      out->pInstanceValues[slot] =
-          (CUpti_SassMetrics_InstanceValue){id, ended ? row->values[id - FIRST_ID] : 0};
-    }
+    uint64_t id = patcher->ids[metrics - 1 - i % metrics];
+    *out->pInstanceValues =
+        (CUpti_SassMetrics_InstanceValue){id, ended ? row->values[id - FIRST_ID] : 0};
   }
   patcher->length = 0;
   return CUPTI_SUCCESS;

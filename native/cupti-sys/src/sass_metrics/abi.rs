@@ -29,12 +29,6 @@ c_structs! {
         device: u32 = "deviceIndex",
     }
 
-    UnsetConfigParams = "CUpti_SassMetricsUnsetConfig_Params" {
-        size: usize = "structSize",
-        private: usize = "pPriv",
-        device: u32 = "deviceIndex",
-    }
-
     EnableParams = "CUpti_SassMetricsEnable_Params" {
         size: usize = "structSize",
         private: usize = "pPriv",
@@ -87,7 +81,6 @@ c_constants! {
     CONSTANTS;
     PROPERTIES_SIZE: usize = 56 as "CUpti_SassMetrics_GetProperties_Params_STRUCT_SIZE";
     SET_CONFIG_SIZE: usize = 36 as "CUpti_SassMetricsSetConfig_Params_STRUCT_SIZE";
-    UNSET_CONFIG_SIZE: usize = 20 as "CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE";
     ENABLE_SIZE: usize = 25 as "CUpti_SassMetricsEnable_Params_STRUCT_SIZE";
     DISABLE_SIZE: usize = 32 as "CUpti_SassMetricsDisable_Params_STRUCT_SIZE";
     EXTENT_SIZE: usize = 40 as "CUpti_SassMetricsGetDataProperties_Params_STRUCT_SIZE";

@@ -2,6 +2,7 @@
 
 pub mod abi;
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null;
 use std::sync::Arc;
@@ -17,7 +18,6 @@ function_table! {
     Functions {
         cuptiSassMetricsGetProperties(*mut abi::PropertiesParams);
         cuptiSassMetricsSetConfig(*mut abi::SetConfigParams);
-        cuptiSassMetricsUnsetConfig(*mut abi::UnsetConfigParams);
         cuptiSassMetricsEnable(*mut abi::EnableParams);
         cuptiSassMetricsDisable(*mut abi::DisableParams);
         cuptiSassMetricsGetDataProperties(*mut abi::ExtentParams);
@@ -31,9 +31,11 @@ macro_rules! call {
     };
 }
 
-/// A chip's ids for [`METRICS`].
-#[derive(Clone, Copy)]
-pub struct MetricIds(pub [u64; METRICS.len()]);
+/// A device that is set up to count [`METRICS`].
+pub struct Patcher {
+    api: SassMetrics,
+    configs: &'static [abi::Config; METRICS.len()],
+}
 
 pub struct CountedInstruction<'a> {
     pub crc: u32,
@@ -55,40 +57,36 @@ impl SassMetrics {
         Ok(Self { profiler: profiler.clone(), functions: Arc::new(profiler.table(Functions::load)?) })
     }
 
-    pub fn metric_ids(&self, chip: &str) -> Result<MetricIds, ProfilerError> {
-        let chip = CString::new(chip).unwrap_or_default();
-        let mut ids = [0; METRICS.len()];
-        for (id, name) in ids.iter_mut().zip(METRICS) {
+    /// Call it once for a device, which must have a context. It is never undone, because CUPTI 13.0 refuses a second
+    /// configuration as out of memory, even after the first is unset.
+    pub fn configure(self, device: u32) -> Result<Patcher, ProfilerError> {
+        let chip = CString::new(self.profiler.chip_name(device)?).unwrap_or_default();
+        let list = Box::leak(Box::new(METRICS.map(|_| abi::Config { id: 0, granularity: abi::WHOLE_GPU })));
+        for (config, name) in list.iter_mut().zip(METRICS) {
             let (size, chip, name) = (abi::PROPERTIES_SIZE, chip.as_ptr(), name.as_ptr());
             let mut params = abi::PropertiesParams { size, private: 0, chip, name, id: 0, texts: [0; 2] };
             // SAFETY: both are C strings.
             unsafe { call!(self, cuptiSassMetricsGetProperties(&mut params)) }?;
-            *id = params.id;
+            config.id = params.id;
         }
-        Ok(MetricIds(ids))
+        let (count, configs) = (list.len(), list.as_mut_ptr());
+        let mut params = abi::SetConfigParams { size: abi::SET_CONFIG_SIZE, private: 0, count, configs, device };
+        // SAFETY: the list is never freed.
+        unsafe { call!(self, cuptiSassMetricsSetConfig(&mut params)) }?;
+        Ok(Patcher { api: self, configs: list })
     }
+}
 
+impl Patcher {
     /// Until [`Patches::remove`], each kernel is patched when the context first launches it.
     ///
     /// # Safety
-    /// `context` is on `device`, and stays alive for as long as the result is used.
-    pub unsafe fn patch(&self, context: *mut c_void, device: u32, ids: MetricIds) -> Result<Patches, ProfilerError> {
-        let mut list = Box::new(ids.0.map(|id| abi::Config { id, granularity: abi::WHOLE_GPU }));
-        let (count, configs) = (list.len(), list.as_mut_ptr());
-        let mut config = abi::SetConfigParams { size: abi::SET_CONFIG_SIZE, private: 0, count, configs, device };
-        let mut enable = abi::EnableParams { size: abi::ENABLE_SIZE, private: 0, context, lazy: 1 };
-        // SAFETY: the caller's promise; the list outlives the configuration.
-        unsafe {
-            call!(self, cuptiSassMetricsSetConfig(&mut config))?;
-            call!(self, cuptiSassMetricsEnable(&mut enable)).inspect_err(|_| drop(self.unset(device)))?;
-        }
-        Ok(Patches { api: self.clone(), context, device, configs: list })
-    }
-
-    fn unset(&self, device: u32) -> Result<(), ProfilerError> {
-        let mut params = abi::UnsetConfigParams { size: abi::UNSET_CONFIG_SIZE, private: 0, device };
-        // SAFETY: no pointers.
-        unsafe { call!(self, cuptiSassMetricsUnsetConfig(&mut params)) }
+    /// `context` is on this device, and stays alive for as long as the result is used.
+    pub unsafe fn patch(&self, context: *mut c_void) -> Result<Patches, ProfilerError> {
+        let mut params = abi::EnableParams { size: abi::ENABLE_SIZE, private: 0, context, lazy: 1 };
+        // SAFETY: the caller's promise.
+        unsafe { call!(self.api, cuptiSassMetricsEnable(&mut params)) }?;
+        Ok(Patches { api: self.api.clone(), context, configs: self.configs })
     }
 }
 
@@ -96,8 +94,7 @@ impl SassMetrics {
 pub struct Patches {
     api: SassMetrics,
     context: *mut c_void,
-    device: u32,
-    configs: Box<[abi::Config; METRICS.len()]>,
+    configs: &'static [abi::Config; METRICS.len()],
 }
 
 // SAFETY: CUPTI's functions may be called from any thread.
@@ -114,9 +111,7 @@ impl Patches {
         if count == 0 || instances == 0 {
             return Ok(());
         }
-        // Room for either reading of the header: that the instances are those of one metric, or of all.
-        let slots = instances * METRICS.len();
-        let mut values = vec![abi::Value { id: 0, value: 0 }; count * slots];
+        let mut values = vec![abi::Value { id: 0, value: 0 }; count * instances];
         let row = |values: &mut [abi::Value]| abi::Row {
             size: size_of::<abi::Row>(),
             private: 0,
@@ -126,17 +121,23 @@ impl Patches {
             offset: 0,
             values: values.as_mut_ptr(),
         };
-        let mut rows: Vec<abi::Row> = values.chunks_mut(slots).map(row).collect();
+        let mut rows: Vec<abi::Row> = values.chunks_mut(instances).map(row).collect();
         let data = rows.as_mut_ptr();
         let mut flush = abi::FlushParams { size: abi::FLUSH_SIZE, private: 0, context, rows: count, instances, data };
         // SAFETY: the context is alive, and there is room for all that CUPTI announced.
         unsafe { call!(self.api, cuptiSassMetricsFlushData(&mut flush)) }?;
-        for (row, values) in rows.iter().zip(values.chunks(slots)).filter(|(row, _)| !row.function.is_null()) {
-            let total = |id| values.iter().filter(|slot| slot.id == id).map(|slot| slot.value).sum();
+        // An instruction has a row for each metric.
+        let mut instructions = BTreeMap::<_, [u64; METRICS.len()]>::new();
+        for (row, values) in rows.iter().zip(values.chunks(instances)).filter(|(row, _)| !row.function.is_null()) {
             // SAFETY: CUPTI gives a C string.
             let function = unsafe { CStr::from_ptr(row.function) };
-            let counts = self.configs.map(|config| total(config.id));
-            visit(CountedInstruction { crc: row.crc, function, offset: row.offset, counts });
+            let counts = instructions.entry((row.crc, function, row.offset)).or_default();
+            for (count, config) in counts.iter_mut().zip(self.configs) {
+                *count += values.iter().filter(|slot| slot.id == config.id).map(|slot| slot.value).sum::<u64>();
+            }
+        }
+        for ((crc, function, offset), counts) in instructions {
+            visit(CountedInstruction { crc, function, offset, counts });
         }
         free_names(&rows);
         Ok(())
@@ -146,11 +147,11 @@ impl Patches {
     pub fn remove(self) -> Result<(), ProfilerError> {
         let mut params = abi::DisableParams { size: abi::DISABLE_SIZE, private: 0, context: self.context, dropped: 0 };
         // SAFETY: the context is alive, by the promise of `patch`.
-        unsafe { call!(self.api, cuptiSassMetricsDisable(&mut params)) }.and(self.api.unset(self.device))
+        unsafe { call!(self.api, cuptiSassMetricsDisable(&mut params)) }
     }
 }
 
-/// The header doesn't say who owns the names. A copy for each row can only be meant for us.
+/// The header doesn't say who owns the names. CUPTI 13.0 makes a copy for each row, which can only be meant for us.
 fn free_names(rows: &[abi::Row]) {
     let mut names: Vec<_> = rows.iter().map(|row| row.function).collect();
     names.sort_unstable();

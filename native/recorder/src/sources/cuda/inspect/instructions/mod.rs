@@ -1,12 +1,12 @@
 //! Counts how often each instruction of a picked launch runs, by having CUPTI patch its kernel for that launch alone.
 //!
-//! Tracing and PC sampling are off meanwhile. Both would measure the patches, and CUPTI is reported to hang then.
+//! Tracing and PC sampling are off meanwhile. Beside tracing every count is zero, and samples would be of the patches.
 
 use std::collections::hash_map::Entry::Vacant;
 
 use cupti_sys::profiler::{Feature, ProfilerError};
-use cupti_sys::sass_metrics::{MetricIds, Patches, SassMetrics};
-use foldhash::{HashMap, HashSet};
+use cupti_sys::sass_metrics::{Patcher, Patches, SassMetrics};
+use foldhash::HashMap;
 use gpuprof_format::inspection::Inspection::Instructions;
 use gpuprof_format::journal::{Entry, SourceState};
 use gpuprof_format::loss::Loss;
@@ -23,21 +23,32 @@ use super::{Ending, Env, Launch, Mode};
 /// Only the thread that has the pick holds this across a call of CUPTI.
 static STATE: Mutex<Option<State>> = Mutex::new(None);
 
+/// Beside PC sampling a kernel is patched once: counts hardly vary between launches, and samples get better with each.
+#[derive(Clone, Copy)]
+enum Turn {
+    /// At the pick after the one with this correlation id. CUPTI can't place the samples of a kernel that was patched
+    /// before it was ever sampled.
+    After(u32),
+    Had,
+}
+
 #[derive(Default)]
 struct State {
     /// `None` for one that has failed.
-    devices: HashMap<u32, Option<(SassMetrics, MetricIds)>>,
+    devices: HashMap<u32, Option<Patcher>>,
     /// By device. The table of names bounds it.
-    patched_kernels: HashSet<(u32, NameId)>,
+    kernels: HashMap<(u32, NameId), Turn>,
     running: Option<(Patches, Option<Pause>, Untraced)>,
 }
 
 impl State {
-    fn wants(&self, env: Env, launch: &Launch) -> bool {
+    fn wants(&mut self, env: Env, launch: &Launch) -> bool {
         let device = launch.context.device;
-        // Counts hardly vary between launches, and samples get better with each.
-        let is_for_samples = pc::is_on(env, launch.context) && self.patched_kernels.contains(&(device, launch.kernel));
-        !is_for_samples && !matches!(self.devices.get(&device), Some(None))
+        let has_turn = !pc::is_on(env, launch.context) || {
+            let turn = self.kernels.entry((device, launch.kernel)).or_insert(Turn::After(launch.correlation));
+            matches!(*turn, Turn::After(first) if first != launch.correlation)
+        };
+        has_turn && !matches!(self.devices.get(&device), Some(None))
     }
 
     fn patch(&mut self, env: Env, library: &Library, launch: &Launch) -> Result<(), String> {
@@ -48,10 +59,10 @@ impl State {
             untried.insert(Some(prepare(env, library, device).map_err(explain)?));
             report(env, device, true, "SASS metrics".into());
         }
-        let Some((api, ids)) = &self.devices[&device] else { return Ok(()) };
+        let Some(patcher) = &self.devices[&device] else { return Ok(()) };
         let untraced = Untraced::begin(env);
         // SAFETY: the context is alive until the launch call returns, and `collect` comes before that.
-        let patches = unsafe { api.patch(context.handle(), device, *ids) }.map_err(explain)?;
+        let patches = unsafe { patcher.patch(context.handle()) }.map_err(explain)?;
         self.running = Some((patches, pause, untraced));
         Ok(())
     }
@@ -60,14 +71,14 @@ impl State {
         let Some((mut patches, _pause, _untraced)) = self.running.take() else { return Ok(()) };
         let counted = synchronize().and_then(|()| {
             if !ending.launched() {
-                // The kernel's next launch gets the turn.
-                self.patched_kernels.remove(&(launch.context.device, launch.kernel));
-            } else if ending.was_disturbed() {
-                env.session.count(Loss::PicksSkipped);
-            } else {
-                record(env, &mut patches, launch).map_err(explain)?;
+                return Ok(());
             }
-            Ok(())
+            self.kernels.insert((launch.context.device, launch.kernel), Turn::Had);
+            if ending.was_disturbed() {
+                env.session.count(Loss::PicksSkipped);
+                return Ok(());
+            }
+            record(env, &mut patches, launch).map_err(explain)
         });
         counted.and(patches.remove().map_err(explain))
     }
@@ -79,11 +90,10 @@ impl State {
     }
 }
 
-fn prepare(env: Env, library: &Library, device: u32) -> Result<(SassMetrics, MetricIds), ProfilerError> {
+fn prepare(env: Env, library: &Library, device: u32) -> Result<Patcher, ProfilerError> {
     let api = SassMetrics::open(library.profiler)?;
     library::prepare(env, device, Feature::SassMetrics)?;
-    let ids = api.metric_ids(&library.profiler.chip_name(device)?)?;
-    Ok((api, ids))
+    api.configure(device)
 }
 
 fn record(env: Env, patches: &mut Patches, launch: &Launch) -> Result<(), ProfilerError> {
@@ -103,7 +113,7 @@ fn record(env: Env, patches: &mut Patches, launch: &Launch) -> Result<(), Profil
 }
 
 fn explain(error: ProfilerError) -> String {
-    library::explain(&error, "there is no memory left for the counts; leave some of the GPU's free")
+    library::explain(&error, "CUPTI has no room for the counts; leave some of the GPU's memory free, and use one GPU")
 }
 
 fn report(env: Env, device: u32, on: bool, detail: String) {
@@ -134,7 +144,6 @@ impl Mode for InstructionCounts {
         if !state.wants(env, launch) {
             return false;
         }
-        state.patched_kernels.insert((device, launch.kernel));
         launch.mark(Instructions, 1, 1);
         if let Err(cause) = state.patch(env, library, launch) {
             state.fail(env, device, cause);
