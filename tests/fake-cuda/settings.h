@@ -17,6 +17,7 @@
 //   RANGE_FAULT        the call of the range profiler that fails: Enable, SetConfig, Start, Stop or
 //                      DecodeData; or no_range to miss the kernel, or no_resume to ignore passIndex
 //   RANGE_FAULT_AFTER  how often that goes well first (0)
+//   TELLS_SESSIONS     1 to print a line for each session of the range profiler
 //   PROFILER_CRASHES   1 for cuptiProfilerInitialize to end the process
 //   PROFILER_UNTRACES  1 for it to switch the records of kernels off
 //   FIRST_CORRELATION  the first correlation id (1)

@@ -83,6 +83,14 @@ def test_kernels_grids_and_regions_that_take_turns_keep_their_passes_apart(jvm, 
     assert (notices(run), run.losses.get("counter_rounds_unfinished")) == ([], None)
 
 
+@pytest.mark.parametrize(("options", "sessions"), [(SETS, 5), (f"{SETS},replay=on", 1)])
+def test_kernels_that_take_turns_share_each_slow_change_of_configuration(jvm, options, sessions):
+    steps = "blocks=1 launch=empty blocks=2 launch=empty blocks=3 launch=empty " * 6
+    run = run_steps(jvm, options, steps, fake(tells_sessions=1))
+    assert notices(run).count("fake: opened a session") == sessions
+    assert bytes_by_grid(profile(run)).keys() == {1, 2, 3}
+
+
 def test_a_counter_that_needs_two_passes_gets_them_from_two_launches(jvm):
     found = profile(run_steps(jvm, JOINED, "launch=empty,3"))
     assert means(found)["lts__t_sector_hit_rate.pct"] == 25

@@ -63,6 +63,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *params) 
   } else {
     params->pRangeProfilerObject = *session = calloc(1, sizeof **session);
     (*session)->context = params->ctx;
+    if (SETTING(TELLS_SESSIONS, 0)) fprintf(stderr, "fake: opened a session\n");
   }
   pthread_mutex_unlock(&lock);
   return result;
@@ -71,6 +72,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params *params) 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params *params) {
   CHECK_PARAMS(params, CUpti_RangeProfiler_Disable_Params);
   if (params->pRangeProfilerObject->is_running) return CUPTI_ERROR_INVALID_OPERATION;
+  spoil_captures(params->pRangeProfilerObject->context);
   pthread_mutex_lock(&lock);
   sessions[params->pRangeProfilerObject->context->device] = NULL;
   pthread_mutex_unlock(&lock);
@@ -111,7 +113,9 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pa
     return CUPTI_ERROR_INVALID_PARAMETER;
   }
   CUpti_RangeProfiler_Object *object = params->pRangeProfilerObject;
-  if (object->is_configured) return CUPTI_ERROR_INVALID_OPERATION;
+  // The real one goes on with its first configuration and its own next pass, and says nothing.
+  if (object->is_configured && (params->pConfig != object->setup.pConfig || params->passIndex))
+    return CUPTI_ERROR_INVALID_OPERATION;
   object->setup = *params;
   object->is_configured = true;
   // Only application replay takes up another session's passes.

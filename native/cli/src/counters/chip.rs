@@ -87,8 +87,8 @@ pub fn try_counting(cupti: &Path, device: u32) -> Result<String, Box<dyn std::er
         let name = profiler.chip_name(device)?;
         let chip = Chip { profiler: profiler.clone(), name, collector: Collector::Range, availability };
         let config = chip.configure(&["smsp__inst_executed.sum"])?;
-        // SAFETY: the context is current, and the measurement is dropped at once.
-        unsafe { range.start(context, &config, Passes::One(0), CounterData::default()) }?;
+        // SAFETY: the context is current, and the session is dropped at once.
+        unsafe { range.open(context, &config, CounterData::default()) }?.start(Passes::One(0))?;
         Ok(chip.name)
     };
     // SAFETY: the context is never released.

@@ -18,7 +18,7 @@ pub use host::{Chip, Config, Host, MetricKind, MetricProperties};
 use libloading::os::unix::{Library, RTLD_LAZY};
 use params::call;
 pub use pm_sampling::{PmBatch, PmDevice, PmSample, PmSampler, SamplerSettings, Trigger};
-pub use range::{Counted, CounterData, Measurement, Passes, RangeProfiler};
+pub use range::{Counted, CounterData, Passes, RangeProfiler, RangeSession};
 
 use crate::loader::{function_table, library_holding};
 

@@ -41,12 +41,6 @@ impl CounterData {
     pub fn bytes(&self) -> usize {
         self.0.len()
     }
-
-    /// The value of each metric of the configuration that this was counted with.
-    pub fn evaluate(&self, config: &Config) -> Result<Vec<f64>, ProfilerError> {
-        // SAFETY: only a measurement fills this, and it has ended. CUPTI refuses an empty image.
-        unsafe { config.evaluate(&self.0, 0) }
-    }
 }
 
 #[derive(Clone)]
@@ -60,33 +54,25 @@ impl RangeProfiler {
         Ok(Self { profiler: profiler.clone(), functions: Arc::new(profiler.table(Functions::load)?) })
     }
 
-    /// Counts the context's next kernel. `data` is that of the configuration's earlier passes, or empty.
+    /// Takes the device's counters. `data` is that of the configuration's earlier passes, or empty.
     ///
     /// # Safety
-    /// `context` is current. It and `config` stay alive until the measurement is finished or dropped.
-    pub unsafe fn start(
+    /// `context` is current whenever the session is used or dropped. It and `config` outlive the session.
+    pub unsafe fn open(
         &self,
         context: *mut c_void,
         config: &Config,
-        passes: Passes,
         data: CounterData,
-    ) -> Result<Measurement, ProfilerError> {
+    ) -> Result<RangeSession, ProfilerError> {
         let profiler = &self.profiler;
-        let (replay, pass) = match passes {
-            Passes::AllByReplay => (abi::REPLAY_KERNEL, 0),
-            Passes::One(_) if config.passes() <= 1 => (abi::REPLAY_USER, 0),
-            // Only in this mode does CUPTI take up an image that another session has begun.
-            Passes::One(pass) => (abi::REPLAY_APPLICATION, pass),
-        };
-        // SAFETY: the caller's promise. The image has the size that CUPTI asked for, and lives as long as the object.
-        unsafe {
-            let object = call!(profiler, self.cuptiRangeProfilerEnable(abi::Enable { context }))?.object;
-            let mut measurement = Measurement { api: self.clone(), object: Some(object), is_running: false, data };
-            let image = &mut measurement.data.0;
-            if image.is_empty() {
-                let (names, count) = config.raw_names();
-                let (ranges, tree_nodes) = (RANGES, RANGES as u32);
-                let data_size = call!(
+        // SAFETY: the caller's promise.
+        let object = unsafe { call!(profiler, self.cuptiRangeProfilerEnable(abi::Enable { context })) }?.object;
+        let mut session = RangeSession { api: self.clone(), object: Some(object), is_running: false, config, data };
+        if session.data.0.is_empty() {
+            let ((names, count), ranges, tree_nodes) = (config.raw_names(), RANGES, RANGES as u32);
+            // SAFETY: the object is enabled, and the names are the configuration's.
+            let asked = unsafe {
+                call!(
                     profiler,
                     self.cuptiRangeProfilerGetCounterDataSize(abi::DataSize {
                         object,
@@ -95,23 +81,68 @@ impl RangeProfiler {
                         ranges,
                         tree_nodes
                     })
-                )?
-                .data_size;
-                image.resize(data_size, 0);
-                let data = image.as_mut_ptr();
+                )
+            }?;
+            session.data.0.resize(asked.data_size, 0);
+        }
+        Ok(session)
+    }
+}
+
+/// Holds the device's counters, and lets go of them when it is dropped.
+///
+/// Its first start takes about 150 ms on an H100, and later ones 2 ms. But it keeps collecting its first
+/// configuration, and goes through that one's passes in its own order, whatever it is told later.
+pub struct RangeSession {
+    api: RangeProfiler,
+    object: Option<*mut c_void>,
+    is_running: bool,
+    config: *const Config,
+    data: CounterData,
+}
+
+// SAFETY: CUPTI's object belongs to a context, and not to a thread. The configuration is only read.
+unsafe impl Send for RangeSession {}
+
+pub struct Counted {
+    /// How many kernels were seen. CUPTI may list none until the last pass.
+    pub kernels: usize,
+    pub has_all_passes: bool,
+}
+
+impl RangeSession {
+    fn config(&self) -> &Config {
+        // SAFETY: the promise of `open`.
+        unsafe { &*self.config }
+    }
+
+    /// Counts the context's next kernel. A pass other than the first must be the session's first use.
+    pub fn start(&mut self, passes: Passes) -> Result<(), ProfilerError> {
+        let (replay, pass) = match passes {
+            Passes::AllByReplay => (abi::REPLAY_KERNEL, 0),
+            Passes::One(_) if self.config().passes() <= 1 => (abi::REPLAY_USER, 0),
+            // Only in this mode does CUPTI take up an image that another session has begun.
+            Passes::One(pass) => (abi::REPLAY_APPLICATION, pass),
+        };
+        let (data, data_size) = (self.data.0.as_mut_ptr(), self.data.0.len());
+        let (api, object, config) = (&self.api, self.object.unwrap_or_default(), self.config().image());
+        let profiler = &api.profiler;
+        // SAFETY: the object is enabled. The image has the size that CUPTI asked for, and lives as long as the object.
+        unsafe {
+            if pass == 0 {
                 call!(
                     profiler,
-                    self.cuptiRangeProfilerCounterDataImageInitialize(abi::InitializeData { object, data_size, data })
+                    api.cuptiRangeProfilerCounterDataImageInitialize(abi::InitializeData { object, data_size, data })
                 )?;
             }
             call!(
                 profiler,
-                self.cuptiRangeProfilerSetConfig(abi::SetConfig {
+                api.cuptiRangeProfilerSetConfig(abi::SetConfig {
                     object,
-                    config_size: config.image().len(),
-                    config: config.image().as_ptr(),
-                    data_size: image.len(),
-                    data: image.as_mut_ptr(),
+                    config_size: config.len(),
+                    config: config.as_ptr(),
+                    data_size,
+                    data,
                     range: abi::RANGE_PER_KERNEL,
                     replay,
                     ranges: RANGES,
@@ -121,63 +152,52 @@ impl RangeProfiler {
                     level: 1,
                 })
             )?;
-            call!(profiler, self.cuptiRangeProfilerStart(abi::Start { object }))?;
-            measurement.is_running = true;
-            Ok(measurement)
+            call!(profiler, api.cuptiRangeProfilerStart(abi::Start { object }))?;
         }
+        self.is_running = true;
+        Ok(())
     }
-}
 
-/// Holds the device's counters, and lets go of them when it is dropped.
-///
-/// Each launch has an object of its own, because one that is given a second configuration keeps collecting the first.
-pub struct Measurement {
-    api: RangeProfiler,
-    object: Option<*mut c_void>,
-    is_running: bool,
-    data: CounterData,
-}
-
-// SAFETY: CUPTI's object belongs to a context, and not to a thread.
-unsafe impl Send for Measurement {}
-
-pub struct Counted {
-    pub data: CounterData,
-    /// How many kernels were seen. CUPTI may list none until the last pass.
-    pub kernels: usize,
-    pub has_all_passes: bool,
-}
-
-impl Measurement {
     /// The kernel must have ended.
-    pub fn finish(mut self) -> Result<Counted, ProfilerError> {
-        let api = self.api.clone();
-        let (profiler, object) = (&api.profiler, self.object.unwrap_or_default());
+    pub fn finish(&mut self) -> Result<Counted, ProfilerError> {
         self.is_running = false;
-        // SAFETY: the object is enabled until the last call, and its image is alive.
+        let (api, object) = (&self.api, self.object.unwrap_or_default());
+        let (profiler, data, data_size) = (&api.profiler, self.data.0.as_ptr(), self.data.0.len());
+        // SAFETY: the object is enabled, and its image is alive.
         unsafe {
             let stopped = call!(profiler, api.cuptiRangeProfilerStop(abi::Stop { object }))?;
             let dropped = call!(profiler, api.cuptiRangeProfilerDecodeData(abi::Decode { object }))?.dropped;
-            let (data, data_size) = (self.data.0.as_ptr(), self.data.0.len());
             let ranges =
                 call!(profiler, api.cuptiRangeProfilerGetCounterDataInfo(abi::DataInfo { data, data_size }))?.ranges;
-            self.object = None;
-            call!(profiler, api.cuptiRangeProfilerDisable(abi::Disable { object }))?;
-            let data = std::mem::take(&mut self.data);
-            Ok(Counted { data, kernels: ranges + dropped, has_all_passes: stopped.all_submitted != 0 })
+            Ok(Counted { kernels: ranges + dropped, has_all_passes: stopped.all_submitted != 0 })
         }
     }
-}
 
-impl Drop for Measurement {
-    fn drop(&mut self) {
-        let (api, Some(object)) = (&self.api, self.object) else { return };
+    /// The value of each of the configuration's metrics, once its last pass has finished.
+    pub fn evaluate(&self) -> Result<Vec<f64>, ProfilerError> {
+        // SAFETY: the image has CUPTI's size, and CUPTI refuses one that is not initialized.
+        unsafe { self.config().evaluate(&self.data.0, 0) }
+    }
+
+    /// Gives the counters back, and leaves what has been counted for the session of the next pass.
+    pub fn close(mut self) -> Result<CounterData, ProfilerError> {
+        self.disable().map(|()| std::mem::take(&mut self.data))
+    }
+
+    fn disable(&mut self) -> Result<(), ProfilerError> {
+        let (api, Some(object)) = (&self.api, self.object.take()) else { return Ok(()) };
         // SAFETY: the object is enabled, and is not used again.
         unsafe {
             if self.is_running {
                 let _ = call!(api.profiler, api.cuptiRangeProfilerStop(abi::Stop { object }));
             }
-            let _ = call!(api.profiler, api.cuptiRangeProfilerDisable(abi::Disable { object }));
+            call!(api.profiler, api.cuptiRangeProfilerDisable(abi::Disable { object })).map(drop)
         }
+    }
+}
+
+impl Drop for RangeSession {
+    fn drop(&mut self) {
+        let _ = self.disable();
     }
 }

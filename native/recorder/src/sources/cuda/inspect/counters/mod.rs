@@ -1,15 +1,15 @@
 //! Hardware counters for each picked launch.
 //!
-//! The counters are taken at a launch's entry and given back at its exit. So other launches run as they would, and
-//! nothing is held when a context is destroyed or a graph is captured.
+//! Counting starts at a launch's entry and stops at its exit, so other launches run as they would.
 
+mod idle_sessions;
 mod plan;
 mod rounds;
 
 use std::sync::{LazyLock, Once};
 
-use cupti_sys::profiler::{Measurement, Passes};
-use gpuprof_counters::{Group, Schedule};
+use cupti_sys::profiler::{Passes, RangeSession};
+use gpuprof_counters::Schedule;
 use gpuprof_format::inspection::Inspection;
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{NO_NAME, Record};
@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 
 use super::vendor::{Untraced, notice_once, synchronize};
 use super::{Context, Ending, Env, Launch, Mode, picks};
+use idle_sessions::IdleSession;
 use plan::Plan;
 use rounds::{Key, Round, Rounds};
 
@@ -33,7 +34,8 @@ struct Running {
     plan: &'static Plan,
     schedule: &'static Schedule,
     round: Round,
-    measurement: Measurement,
+    group: usize,
+    session: RangeSession,
     untraced: Untraced,
 }
 
@@ -70,8 +72,13 @@ impl Mode for Counters {
         }
     }
 
+    fn context_destroying(&self, _: Env, context: Context) {
+        idle_sessions::close_of(context);
+    }
+
     fn stop(&self, env: Env) {
         static SAID: Once = Once::new();
+        idle_sessions::close_all();
         let unfinished = ROUNDS.lock().give_up();
         env.session.ring.count(Loss::CounterRoundsUnfinished, unfinished.rounds as u64);
         if let (Some((&first, others)), Some(passes)) = (unfinished.kernels.split_first(), plan::most_passes()) {
@@ -100,64 +107,74 @@ fn key(launch: &Launch) -> Key {
 fn begin(env: Env, plan: &'static Plan, launch: &Launch) -> Result<Option<Running>, Failure> {
     let how = if env.options().replay { Inspection::Replay } else { Inspection::Counters };
     let schedule = plan.schedule(env, launch.context).inspect_err(|_| launch.mark(how, 1, 1)).map_err(Clone::clone)?;
-    let fresh = || Round { counted: vec![f64::NAN; plan.metrics.counters().len()], ..Round::default() };
+    let fresh = || Round::new(plan.metrics.counters().len(), schedule.groups.len());
     let mut round = ROUNDS.lock().take(&key(launch)).unwrap_or_else(fresh);
-    let Some(group) = schedule.groups.get(round.group) else {
+    let (context, idle) = (launch.context, IdleSession::take(launch.context.device));
+    let Some(group) = round.next_group(idle.as_ref().map_or(0, |idle| idle.group)) else {
         launch.mark(how, 1, 1);
         record(plan, &round, launch);
         return Ok(None);
     };
 
-    let done = schedule.groups[..round.group].iter().map(Group::passes).sum::<usize>() + round.passes_in_group;
     let (pass, passes) = match how {
         Inspection::Replay => (schedule.passes(), Passes::AllByReplay),
-        _ => (done + 1, Passes::One(round.passes_in_group)),
+        _ => (round.groups_done() + round.passes_in_group + 1, Passes::One(round.passes_in_group)),
     };
     launch.mark(how, pass as u32, schedule.passes() as u32);
     // Earlier work of other streams would be counted with this kernel.
-    synchronize()?;
-    let (data, untraced) = (std::mem::take(&mut round.data), Untraced::begin(env));
-    // SAFETY: the context is this thread's until the call's exit, and the schedule is never freed.
-    let measurement = unsafe { plan.profiler.start(launch.context.handle(), &group.config, passes, data) }?;
-    Ok(Some(Running { plan, schedule, round, measurement, untraced }))
+    let is_idle = synchronize();
+    let untraced = Untraced::begin(env);
+    let usable = idle.and_then(|idle| {
+        if (idle.context, idle.group) == (context, group) {
+            return Some(idle.session);
+        }
+        idle.close();
+        None
+    });
+    is_idle?;
+    let (config, data) = (&schedule.groups[group].config, std::mem::take(&mut round.data));
+    // SAFETY: the schedule is never freed. The context is this thread's until the call's exit, and an idle session
+    // is closed in its context before that is destroyed.
+    let mut session = usable.map_or_else(|| unsafe { plan.profiler.open(context.handle(), config, data) }, Ok)?;
+    session.start(passes)?;
+    Ok(Some(Running { plan, schedule, round, group, session, untraced }))
 }
 
 fn end(env: Env, running: Running, launch: &Launch, ending: &Ending<'_>) -> Result<(), Failure> {
-    let Running { plan, schedule, mut round, measurement, untraced } = running;
-    let group = &schedule.groups[round.group];
-    let is_last_in_group = env.options().replay || round.passes_in_group + 1 == group.passes();
+    // In this order, so that tracing resumes last.
+    let Running { untraced: _untraced, plan, schedule, mut round, group, mut session } = running;
+    let passes = if env.options().replay { 1 } else { schedule.groups[group].passes() };
     // The next launch starts the group again, unless this one turns out well.
-    let passes_in_group = std::mem::take(&mut round.passes_in_group) + 1;
+    let passes_before = std::mem::take(&mut round.passes_in_group);
 
-    let finish = move || -> Result<_, Failure> {
+    if ending.launched() {
         synchronize()?;
-        Ok(measurement.finish()?)
-    };
-    let counted = ending.launched().then(finish);
-    drop(untraced);
-    if let Some(counted) = counted.transpose()? {
+        let counted = session.finish()?;
         if ending.was_disturbed() || counted.kernels > 1 {
             env.session.count(Loss::CounterPassesSpoiled);
-        } else if !is_last_in_group {
-            (round.data, round.passes_in_group) = (counted.data, passes_in_group);
-        } else if passes_in_group > 1 && !counted.has_all_passes {
+        } else if passes_before + 1 < passes {
+            (round.data, round.passes_in_group) = (session.close()?, passes_before + 1);
+        } else if passes > 1 && !counted.has_all_passes {
             return Err("CUPTI did not join the passes of several launches; add replay=on".into());
         } else if counted.kernels == 0 {
             env.session.count(Loss::CounterPassesSpoiled);
             let cause = "it can't under MPS or in a green context, nor in a stream of another context";
             notice_once(env, format!("CUPTI counted nothing for a picked launch; {cause}"));
         } else {
-            for (&place, value) in group.places.iter().zip(counted.data.evaluate(&group.config)?) {
+            for (&place, value) in schedule.groups[group].places.iter().zip(session.evaluate()?) {
                 round.counted[place] = value;
             }
-            round.group += 1;
+            round.has_group[group] = true;
+            if passes == 1 {
+                IdleSession { context: launch.context, group, session }.keep();
+            }
         }
     }
 
-    if round.group == schedule.groups.len() {
+    if round.next_group(0).is_none() {
         record(plan, &round, launch);
         ROUNDS.lock().finish(&key(launch));
-    } else if round.group > 0 || round.passes_in_group > 0 {
+    } else if round.has_begun() {
         let given_up = ROUNDS.lock().put(key(launch), round);
         env.session.ring.count(Loss::CounterRoundsUnfinished, given_up as u64);
     }

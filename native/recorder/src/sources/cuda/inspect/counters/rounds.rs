@@ -19,12 +19,32 @@ pub struct Key {
 
 #[derive(Default)]
 pub struct Round {
-    /// The schedule's group that is being collected, and how many of its passes are in `data`.
-    pub group: usize,
+    /// For each of the schedule's groups, whether it has been collected.
+    pub has_group: Vec<bool>,
+    /// How many passes are in `data`. Only a schedule's sole group has several.
     pub passes_in_group: usize,
     pub data: CounterData,
     /// For each counter, or NaN until its group is done.
     pub counted: Vec<f64>,
+}
+
+impl Round {
+    pub fn new(counters: usize, groups: usize) -> Self {
+        Self { has_group: vec![false; groups], counted: vec![f64::NAN; counters], ..Self::default() }
+    }
+
+    /// The first that is missing, from `cheapest` on. So kernels that take turns share each change of configuration.
+    pub fn next_group(&self, cheapest: usize) -> Option<usize> {
+        (cheapest..self.has_group.len()).chain(0..cheapest).find(|&group| !self.has_group[group])
+    }
+
+    pub fn groups_done(&self) -> usize {
+        self.has_group.iter().filter(|&&has| has).count()
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.groups_done() + self.passes_in_group > 0
+    }
 }
 
 #[derive(Default)]
