@@ -184,4 +184,5 @@ const PEAK_TENSOR: Definition = Definition::new(
     "FLOP/s",
     "The tensor cores' rate if they were always busy with this kernel's instructions",
 )
-.is(&["tensor_flops / sm__pipe_tensor_cycles_active.avg * sm__cycles_elapsed.avg.per_second"]);
+.is(&["tensor_flops / gpu__time_duration.sum * 1e9 \
+       / (sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed / 100)"]);
