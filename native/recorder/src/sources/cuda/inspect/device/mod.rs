@@ -19,11 +19,11 @@ use super::{Env, Mode};
 use crate::store::Owner;
 use hardware::Hardware;
 use power::Power;
-use sampler::Sampler;
+use sampler::{Pending, Sampler};
 
 const MAX_DEVICES: usize = 256;
-/// For all threads together. A set-up that is under way has to end within it.
-const STOP_WAIT: Duration = Duration::from_secs(3);
+/// For all threads together to start or stop, with any set-up.
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 pub static MODE: DeviceCounters = DeviceCounters {
     used: [const { AtomicBool::new(false) }; MAX_DEVICES],
@@ -40,6 +40,14 @@ struct State {
     samplers: Vec<Sampler>,
 }
 
+impl DeviceCounters {
+    fn ask(&self, env: Env, requests: impl FnOnce(&mut State) -> Vec<Pending>) {
+        let deadline = Instant::now() + LONGEST_WAIT;
+        let pending = requests(&mut self.state.lock());
+        pending.into_iter().for_each(|pending| pending.wait(env, deadline));
+    }
+}
+
 impl Mode for DeviceCounters {
     fn is_asked_for(&self, options: &Inspection) -> bool {
         !options.device_counters.is_empty()
@@ -50,9 +58,10 @@ impl Mode for DeviceCounters {
         let names = DEVICE_SETS.iter().flat_map(|set| set.members).map(|member| member.name);
         names.chain(power::names()).for_each(|name| _ = env.session.intern(name, Owner::Gpu));
 
-        let mut state = self.state.lock();
-        state.recording = true;
-        state.samplers.iter().for_each(Sampler::start);
+        self.ask(env, |state| {
+            state.recording = true;
+            state.samplers.iter().map(Sampler::start).collect()
+        });
     }
 
     fn device_used(&self, env: Env, device: u32) {
@@ -60,23 +69,20 @@ impl Mode for DeviceCounters {
         if !self.used.get(device as usize).is_some_and(is_new) {
             return;
         }
-        let mut state = self.state.lock();
-        let samplers = [Sampler::spawn::<Hardware>(env, device), Sampler::spawn::<Power>(env, device)];
-        for sampler in samplers.into_iter().flatten() {
-            if state.recording {
-                sampler.start();
-            }
-            state.samplers.push(sampler);
-        }
+        // The program waits, because a short one would be over before the set-up is.
+        self.ask(env, |state| {
+            let known = state.samplers.len();
+            state.samplers.extend(Sampler::spawn::<Hardware>(env, device));
+            state.samplers.extend(Sampler::spawn::<Power>(env, device));
+            state.samplers[known..].iter().filter(|_| state.recording).map(Sampler::start).collect()
+        });
     }
 
     fn stop(&self, env: Env) {
-        let deadline = Instant::now() + STOP_WAIT;
-        let mut state = self.state.lock();
-        state.recording = false;
-        let stopping: Vec<_> = state.samplers.iter().map(Sampler::stop).collect();
-        drop(state);
-        stopping.into_iter().for_each(|stopping| stopping.wait(env, deadline));
+        self.ask(env, |state| {
+            state.recording = false;
+            state.samplers.iter().map(Sampler::stop).collect()
+        });
     }
 }
 

@@ -28,9 +28,9 @@ pub trait Probe: Sized {
     fn stop(&mut self) -> Result<(), Failure>;
 }
 
+/// The sender is dropped when it is done.
 enum Request {
-    Start,
-    /// The sender is dropped when it is done.
+    Start(Sender<()>),
     Stop(Sender<()>),
 }
 
@@ -39,9 +39,9 @@ pub struct Sampler {
     subject: String,
 }
 
-pub struct Stopping {
+pub struct Pending {
     done: Receiver<()>,
-    subject: String,
+    if_late: String,
 }
 
 impl Sampler {
@@ -70,26 +70,27 @@ impl Sampler {
         None
     }
 
-    pub fn start(&self) {
-        let _ = self.requests.send(Request::Start);
+    pub fn start(&self) -> Pending {
+        self.ask(Request::Start, "at the start, so the first are missing")
     }
 
-    pub fn stop(&self) -> Stopping {
+    pub fn stop(&self) -> Pending {
+        self.ask(Request::Stop, "at the stop, so the last are missing")
+    }
+
+    fn ask(&self, request: fn(Sender<()>) -> Request, if_late: &str) -> Pending {
         let (sender, done) = mpsc::channel();
-        let _ = self.requests.send(Request::Stop(sender));
-        Stopping { done, subject: self.subject.clone() }
+        let _ = self.requests.send(request(sender));
+        let if_late = format!("{} did not come in time {if_late}; see whether nvidia-smi answers", self.subject);
+        Pending { done, if_late }
     }
 }
 
-impl Stopping {
+impl Pending {
     pub fn wait(self, env: Env, deadline: Instant) {
         if self.done.recv_timeout(deadline.saturating_duration_since(Instant::now())) == Err(RecvTimeoutError::Timeout)
         {
-            let fix = "see whether nvidia-smi answers";
-            notice_once(
-                env,
-                format!("{} did not come in time at the stop, so the last are missing; {fix}", self.subject),
-            );
+            notice_once(env, self.if_late);
         }
     }
 }
@@ -99,8 +100,8 @@ fn serve(mut probe: impl Probe, queue: &Receiver<Request>, waiting: &mut Option<
     let mut is_on = false;
     loop {
         match queue.recv_timeout(if is_on { probe.pause() } else { Duration::MAX }) {
-            Ok(Request::Start) if !is_on => is_on = probe.start().map(|()| true)?,
-            Ok(Request::Start) => {}
+            Ok(Request::Start(_done)) if !is_on => is_on = probe.start().map(|()| true)?,
+            Ok(Request::Start(_)) => {}
             Ok(Request::Stop(sender)) => {
                 *waiting = Some(sender);
                 if std::mem::take(&mut is_on) {
