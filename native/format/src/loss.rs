@@ -90,7 +90,7 @@ losses! {
     PcSamplesDropped, "pc_samples_dropped", Lost, "PC samples that the hardware dropped; raise pc_period=";
     PcBufferOverflows, "pc_buffer_overflows", Lost, "overflows of the buffer for PC samples, each of which lost an unknown number; raise pc_period= or pc_buffer=";
     PcSamplesLeft, "pc_samples_left", Lost, "instructions whose last PC samples were lost, because 65,536 others were waiting when sampling ended";
-    PcSamplesHidden, "pc_samples_hidden", Note, "PC samples in the driver's own kernels, for which it gives no instruction";
+    PcSamplesHidden, "pc_samples_hidden", Note, "PC samples with no instruction, in the code that tracing adds to kernels or in the driver's own";
     LaunchesNotSampled, "launches_not_sampled", Lost, "launches with no PC samples, because their GPU was being sampled for another context; use pc=exact";
     LaunchesNotCounted, "launches_not_counted", Lost, "patched launches that gave no instruction counts";
     CodeRefused, "code_refused", Lost, "modules of GPU code that were not kept, so their kernels have no source lines; raise code_size=";

@@ -31,7 +31,8 @@ pub fn of(kernel: &Profile, most_rows: usize, detail: &Detail) -> Vec<Table> {
 }
 
 fn figures<'a, Row: 'a>(kernel: &'a Profile, seen: fn(&Row) -> &Seen) -> [Column<'a, Row>; 4] {
-    let (samples, launches) = (kernel.samples.as_ref().map(|all| all.count as f64), kernel.counted_launches.max(1));
+    let (samples, launches) =
+        (kernel.samples.as_ref().map(|all| all.placed.max(1) as f64), kernel.counted_launches.max(1));
     [
         column(HEAT[0], Percent, move |row| samples.map(|all| seen(row).samples as f64 / all)),
         column("mostly", Code, move |row| seen(row).stalls.first().map(|stall| stall.reason.to_string())),

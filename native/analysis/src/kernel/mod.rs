@@ -187,6 +187,8 @@ pub struct Counter {
 #[derive(Debug, Serialize)]
 pub struct Samples {
     pub count: u64,
+    /// Those of `count` that lines and instructions share: all but those of warps that only waited for their turn.
+    pub placed: u64,
     /// Those of `count` that are tied to a launch. The others are tied only to the kernel.
     pub exact: u64,
     /// Those of `count` in whose cycle the scheduler issued nothing.

@@ -55,16 +55,15 @@ impl<'a> Places<'a> {
         self.names.entry(id).or_insert_with(|| self.journal.names.get(id).into()).clone()
     }
 
+    fn class(&self, reason: NameId) -> StallClass {
+        self.journal.stall_reasons.get(&reason).map_or(StallClass::Other, |reason| reason.class)
+    }
+
     fn stalls(&mut self, by_reason: impl Iterator<Item = (NameId, u64)>, with_meaning: bool) -> Vec<Stall> {
         let stall = |(id, samples)| {
             let known = self.journal.stall_reasons.get(&id);
             let meaning = known.filter(|_| with_meaning).map(|reason| reason.meaning.clone()).unwrap_or_default();
-            Stall {
-                reason: self.name(id),
-                class: known.map_or(StallClass::Other, |reason| reason.class),
-                samples,
-                meaning,
-            }
+            Stall { reason: self.name(id), class: self.class(id), samples, meaning }
         };
         let mut stalls: Vec<_> = by_reason.filter(|&(_, samples)| samples > 0).map(stall).collect();
         stalls.sort_by(|one, other| (other.samples, &one.reason).cmp(&(one.samples, &other.reason)));
@@ -81,6 +80,7 @@ impl<'a> Places<'a> {
         let count = sum(stalls.iter().map(|stall| stall.samples));
         (count > 0).then_some(Samples {
             count,
+            placed: sum(stalls.iter().filter(|stall| stall.class != StallClass::Ready).map(|stall| stall.samples)),
             exact: sampled.exact.min(count),
             not_issued: sampled.not_issued,
             stalls,
@@ -90,7 +90,10 @@ impl<'a> Places<'a> {
     pub fn rows(&mut self, name: NameId, kernel: &Kernel) -> (Vec<Line>, Vec<InstructionRow>) {
         let mut tallies = BTreeMap::<Instruction, Tally>::new();
         for (&(at, reason), &samples) in &kernel.sampled.by_place {
-            tallies.entry(at).or_default().by_reason.insert(reason, samples);
+            // Where a ready warp happens to stand says nothing of that instruction: others' use up the turns.
+            if self.class(reason) != StallClass::Ready {
+                tallies.entry(at).or_default().by_reason.insert(reason, samples);
+            }
         }
         for (&at, &executed) in &kernel.counts {
             tallies.entry(at).or_default().executed = Some(executed);

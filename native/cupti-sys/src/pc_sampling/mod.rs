@@ -59,7 +59,7 @@ pub struct Batch {
     pub remaining: usize,
     pub range: u64,
     pub dropped_samples: u64,
-    /// Samples of the driver's own kernels, for which there are no instructions.
+    /// Samples of the driver's own kernels and of tracing's additions, for which there are no instructions.
     pub hidden_samples: u64,
     pub overflowed: bool,
 }

@@ -19,10 +19,10 @@ fn heat(seen: &Seen) -> (u64, u64) {
 
 fn its_share(seen: &Seen, kernel: &Profile) -> String {
     match (&kernel.samples, kernel.executed) {
-        (Some(few), _) if few.count < MIN_SAMPLES => {
-            format!("{} of only {}", count(seen.samples), counted(few.count, "sample", "samples"))
+        (Some(few), _) if few.placed < MIN_SAMPLES => {
+            format!("{} of only {}", count(seen.samples), counted(few.placed, "sample", "samples"))
         }
-        (Some(samples), _) => format!("{} of the samples", percent(share(seen.samples, samples.count))),
+        (Some(samples), _) => format!("{} of the samples", percent(share(seen.samples, samples.placed))),
         (None, all) => format!("{} of the instructions", percent(share(heat(seen).1, all.unwrap_or_default().warps))),
     }
 }
@@ -81,7 +81,7 @@ pub fn add_hottest(kernel: &Profile, page: &mut Page) {
 fn figures(seen: &Seen, kernel: &Profile) -> Vec<String> {
     let sampled = kernel.samples.as_ref().map(|samples| {
         let stall = seen.stalls.first().map_or(NOTHING.into(), |stall| shortened(&stall.reason, PLACE_WIDTH));
-        [percent(share(seen.samples, samples.count)), stall]
+        [percent(share(seen.samples, samples.placed)), stall]
     });
     let counted = kernel.executed.map(|_| {
         let executed = seen.executed.unwrap_or_default();
