@@ -65,7 +65,7 @@ def test_the_hottest_line_is_the_planted_one(run_in, mode, kernel):
         "kernels.cu",
         KERNELS[kernel].line,
     )
-    assert hottest["samples"] > found["samples"]["count"] / 2
+    assert hottest["samples"] > found["samples"]["placed"] / 2
     assert found["samples"]["exact"] == (0 if mode == "continuous" else found["samples"]["count"])
 
 
@@ -102,3 +102,13 @@ def test_the_instruction_trace_agrees_with_both(run_in, nsight_compute, kernel):
         (line,) = (row["executed"] for row in found["lines"] if row["line"] == planted.line)
         assert_close("the line", line["warps"] / launches, planted.warp_instructions)
         assert_close("its threads", 2 * line["predicated_on"] / launches, planted.flops)
+
+
+def test_a_counter_of_several_passes_is_the_same_from_several_launches_as_by_replay(jvm, targets):
+    cuda = targets["jdk17"].cuda
+    options = "counters=instructions+sm__throughput,kernels=refine"
+    spread = kernels.run(jvm, cuda, f"{options},launches=1-12", steps=12)
+    replayed = kernels.run(jvm, cuda, f"{options},replay=on", steps=1)
+    assert inside(spread, "refine")["launches_per_reading"] > 1
+    expected = counters(inside(replayed, "refine"))
+    assert counters(inside(spread, "refine")) == pytest.approx(expected, rel=TOLERANCE)

@@ -2,17 +2,21 @@
 
 import pytest
 
-from harness import gpuprof
-from harness.kernels import MODES, counters
+from harness import gpuprof, kernels
+from harness.kernels import counters
 from harness.paths import EXAMPLE
 from harness.recording import parse_json
 
 pytestmark = pytest.mark.real_gpu
 
-MLP = ["-jar", EXAMPLE / "lib/mlp.jar", "--steps", 50]
+MLP = ["-jar", EXAMPLE / "lib/mlp.jar", "--steps", 12]
 OWN_KERNELS = {"add_bias", "softmax_cross_entropy", "relu_backward", "sum_columns", "sgd_update"}
-# A kernel and grid must come often enough for all the passes.
-BATCH, STEPS = 16, 4
+BATCH, STEPS = 16, 2
+# Each change of pass is slow, and a kernel and grid must come often enough for them all.
+MODES = kernels.MODES | {
+    "counters": "counters=occupancy+memory,launches=1-6",
+    "replay": "counters=on,replay=on,launches=1",
+}
 
 
 def assert_seen_inside(run, mode, is_the_librarys):
@@ -56,8 +60,23 @@ def test_cublas_kernels_are_seen_into_and_the_network_learns_the_same(
 
 @pytest.mark.parametrize("mode", MODES)
 def test_libtorch_kernels_are_seen_into(jvm, on_libtorch, mode):
-    picks = ",kernels=at::native,kernels_in=forward" if mode not in ("continuous", "device") else ""
+    picks = (
+        ",kernels=launch_clamp,kernels_in=forward" if mode not in ("continuous", "device") else ""
+    )
     run = on_libtorch(
         jvm, "ResNet", "train", BATCH, STEPS, options=f"start=manual,{MODES[mode]}{picks}"
     )
     assert_seen_inside(run, mode, lambda name: "at::native" in name)
+
+
+def test_a_convolution_is_under_the_tensor_cores_roof(jvm, on_libtorch):
+    options = "start=manual,counters=roofline,replay=on,kernels=fprop*128x128,launches=1"
+    run = on_libtorch(jvm, "ResNet", "train", 64, 1, options=options)
+    everything = parse_json(gpuprof("kernel", run.out, "--json").stdout)["kernels"]
+    found = [counters(kernel) for kernel in everything if counters(kernel).get("tensor_flops")]
+    assert found
+    for kernel in found:
+        peak = kernel["peak_tensor_flops_per_s"]
+        print(f"tensor peak {peak:.3g}, fp32 peak {kernel['peak_fp32_flops_per_s']:.3g}")
+        assert peak > kernel["tensor_flops"] / kernel["duration_ns"] * 1e9
+        assert peak > 1.5 * kernel["peak_fp32_flops_per_s"]

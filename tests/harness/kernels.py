@@ -19,8 +19,8 @@ from harness.stored import keep
 SOURCE = ROOT / "examples/kernels/src/main/resources/kernels/kernels.cu"
 # The kit has one copy of the bindings, which all the examples use.
 CLASSPATH = [ROOT / "build/kernels/lib/kernels.jar", EXAMPLE / "lib/*"]
-# Enough for the passes of all three sets.
-STEPS = 40
+# Twice the passes of all three sets on an H100, and enough for those of any chip.
+STEPS = 18
 PIXELS, ITEMS, REFINE_ROUNDS, SETTLE_ROUNDS, WARP = 1 << 27, 1 << 20, 2048, 8192, 32
 BLEND_BYTES = 3 * 4 * PIXELS
 
@@ -107,7 +107,9 @@ def store(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         jvm = Jvm(Path(scratch))
         for mode in STORED_MODES:
-            keep(run(jvm, RealCuda(), f"{MODES[mode]},stacks=java"), folder / f"kernels-{mode}")
+            # The code objects name the folder that they were compiled in.
+            done = run(jvm, RealCuda(), f"{MODES[mode]},stacks=java", launcher=["env", "-C", "/"])
+            keep(done, folder / f"kernels-{mode}")
 
 
 if __name__ == "__main__":
