@@ -7,6 +7,7 @@ from pathlib import Path
 from attach.support import stop
 from harness import FakeCuda, Recording
 from harness.attach import attach, attaching
+from harness.memory import printed
 from harness.programs import Target, fake, launched
 
 
@@ -56,3 +57,29 @@ def test_a_libcupti_that_was_not_found_can_be_named_in_the_next_attach(jvm, tmp_
     rows = {found.thread_name(call) for call in found.slices("cuda_driver")}
     assert rows == {"a launcher with regions", "a launcher without regions"}
     stop(child)
+
+
+def test_cupti_stays_unless_the_user_vouches_that_there_are_no_graphs(jvm, tmp_path):
+    steps = ["wait", "pause=first", "settle=first", "pause=second", "settle=second"]
+    child = fake(tell_attachment=1).start(jvm, "Detaching", *steps, agent=False)
+    child.await_line("paused first")
+    assert "--options detach=on" in attach(child.pid, tmp_path / "first").stderr
+    child.send_line()
+    child.await_line("paused second")
+    assert "finalizing" not in child.stderr
+    assert "stays attached" not in attach(child.pid, tmp_path / "second", "detach=on").stderr
+    child.send_line()
+    states = [text.split()[0] for text in printed(child.wait(), "state").values()]
+    assert states == ["stays", "detached:"]
+
+
+def test_vouching_does_not_outweigh_a_graph_that_was_seen(jvm, tmp_path):
+    steps = ["wait", "pause=before", "begin-capture", "add-node", "end-capture", "pause=after"]
+    child = fake().start(jvm, "Detaching", *steps, agent=False)
+    child.await_line("paused before")
+    attach(child.pid, tmp_path / "first")
+    child.send_line()
+    child.await_line("paused after")
+    assert "has used a CUDA graph" in attach(child.pid, tmp_path / "second", "detach=on").stderr
+    child.send_line()
+    child.wait()

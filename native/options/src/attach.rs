@@ -2,7 +2,7 @@
 //! set with this request in mind.
 
 use crate::parse::keys_in;
-use crate::{Error, Options};
+use crate::{Detach, Error, Options};
 
 /// What one attach can choose for itself. The rest are fixed when the agent is loaded.
 const PER_CAPTURE: [&str; 3] = ["include", "exclude", "cupti"];
@@ -55,12 +55,18 @@ impl Options {
     pub fn forget_those_of_one_capture(&mut self) {
         (self.include, self.exclude, self.cupti) = (Vec::new(), Vec::new(), None);
         self.settings.retain(|key, _| !PER_CAPTURE.contains(&key.as_str()));
+        if self.detach == Detach::On {
+            self.detach = Detach::Auto;
+            self.settings.remove("detach");
+        }
     }
 
     /// The options of a capture by an agent that has been loaded with these.
     pub fn parse_for_next_capture(&self, text: &str) -> Result<Self, Error> {
         let wanted = Self::parse_for_capture(text)?;
-        let differs = |key: &&str| !PER_CAPTURE.contains(key) && wanted.settings.get(*key) != self.settings.get(*key);
+        let insists = (self.detach, wanted.detach) == (Detach::Auto, Detach::On);
+        let may_differ = |key| PER_CAPTURE.contains(&key) || key == "detach" && insists;
+        let differs = |key: &&'static str| !may_differ(*key) && wanted.settings.get(*key) != self.settings.get(*key);
         match keys_in(text)?.into_iter().find(differs) {
             Some(key) => {
                 let default = crate::specs().find(|spec| spec.key == key).map_or("", |spec| spec.default);

@@ -15,6 +15,8 @@ pub enum Detach {
     /// Where that is known to be safe.
     #[default]
     Auto,
+    /// Also after an attach, whose agent has not seen the graphs that were used before it.
+    On,
     Off,
 }
 
@@ -64,9 +66,9 @@ pub const SPECS: &[Spec] = &[
     },
     Spec {
         key: "detach",
-        syntax: "auto|off",
+        syntax: "auto|on|off",
         default: "auto",
-        help: "With auto, a stop takes CUPTI out of the process where that is safe, so that it costs nothing until the next start.",
+        help: "With auto, a stop takes CUPTI out of the process where that is safe, so that it costs nothing until the next start. With on, also in a JVM that gpuprof came into by an attach: you vouch that it uses no CUDA graph.",
         set: |options, text| detach(&mut options.detach, text),
     },
     Spec {
@@ -107,9 +109,13 @@ pub const SPECS: &[Spec] = &[
 ];
 
 fn detach(target: &mut Detach, text: &str) -> Clean {
-    let mut auto = false;
-    let clean = value::choice(&mut auto, text, &["auto"], &["off", "false", "no", "0"])?;
-    *target = if auto { Detach::Auto } else { Detach::Off };
+    if text.eq_ignore_ascii_case("auto") {
+        *target = Detach::Auto;
+        return Ok("auto".into());
+    }
+    let mut on = false;
+    let clean = value::switch(&mut on, text).map_err(|_| "use auto, on or off")?;
+    *target = if on { Detach::On } else { Detach::Off };
     Ok(clean)
 }
 

@@ -1,4 +1,4 @@
-use gpuprof_options::Options;
+use gpuprof_options::{Detach, Options};
 
 fn refusal(result: Result<Options, gpuprof_options::Error>) -> String {
     result.unwrap_err().to_string()
@@ -31,4 +31,14 @@ fn a_later_capture_chooses_its_patterns_and_may_repeat_the_rest() {
     assert_eq!(next.include, ["b.*"]);
     assert!(refusal(loaded.parse_for_next_capture("memory=on")).contains("loaded with memory=off"));
     assert!(refusal(loaded.parse_for_next_capture("sync=on")).contains("loaded with sync=off"));
+}
+
+#[test]
+fn each_capture_may_insist_on_detaching_unless_that_is_off() {
+    let mut loaded = Options::parse_for_capture("detach=on").unwrap();
+    loaded.forget_those_of_one_capture();
+    assert_eq!(loaded, Options::parse_for_capture("").unwrap());
+    assert_eq!(loaded.parse_for_next_capture("detach=on").unwrap().detach, Detach::On);
+    let off = Options::parse_for_capture("detach=off").unwrap();
+    assert!(refusal(off.parse_for_next_capture("detach=on")).contains("loaded with detach=off"));
 }

@@ -58,7 +58,7 @@ fn a_mistake_or_a_contradiction_gets_one_line_with_the_fix() {
         ("always_on=80%", "from 0.01% to 50%"),
         ("always_on=NaN%", "from 0.01% to 50%"),
         ("always_on=on,slice=1ms", "from 10ms to 1min"),
-        ("detach=now", "use auto or off"),
+        ("detach=now", "use auto, on or off"),
         ("keep=5m", "min for minutes, or MB"),
         ("keep=30", "30s+200MB"),
         ("keep=1s+2s", "30s+200MB"),

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gpuprof_format::RECORDING_FOLDER;
+use gpuprof_options::Detach;
 
 use crate::jvm;
 use crate::session::Session;
 use crate::sources;
 
 static AWAITED: AtomicBool = AtomicBool::new(false);
+/// Whether the last attach had `detach=on`.
+static INSISTS_ON_DETACHING: AtomicBool = AtomicBool::new(false);
 
 /// The program has threads already, and its libraries may have started.
 pub struct Attachment {
@@ -30,12 +33,19 @@ impl Attachment {
 /// Sets the options of the captures to come. Returns what their user should know.
 pub fn prepare(session: &'static Session, text: &str) -> Result<Vec<String>, String> {
     let options = session.options.parse_for_next_capture(text).map_err(|error| error.to_string())?;
+    INSISTS_ON_DETACHING.store(options.detach == Detach::On, Ordering::Relaxed);
     if let Some(path) = options.cupti {
         sources::choose_cupti(path);
     }
     let rewrite = |env| jvm::rewrite_loaded_classes(env, session, &options.include, &options.exclude);
     let notes = jvm::current().and_then(|jvm| jvm.with_env(c"gpuprof-attach", rewrite));
     Ok(notes.unwrap_or_else(|| vec![jvm::NO_REWRITING.into()]))
+}
+
+/// Whether the program ran before the agent came, and nobody vouches that it uses no graph.
+pub fn may_have_missed_graphs(session: &Session) -> bool {
+    let is_vouched_for = session.options.detach == Detach::On || INSISTS_ON_DETACHING.load(Ordering::Relaxed);
+    session.installation.attachment.is_some() && !is_vouched_for
 }
 
 /// Whether the recording is only the store that captures are cut from.

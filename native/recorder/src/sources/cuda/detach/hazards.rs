@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use cupti_sys::{Cupti, libraries_that_link};
 use gpuprof_options::Detach;
 
+use crate::attachment;
 use crate::session::Session;
 use crate::sources::cuda::worker;
 use crate::sources::nvtx;
@@ -27,6 +28,7 @@ pub enum Hazard {
     OldCupti,
     OtherTool,
     Graphs,
+    UnseenGraphs,
     SeveralDevices,
     UnfinishedWork,
     Refused,
@@ -40,6 +42,11 @@ impl Hazard {
             Self::SwitchedOff | Self::Inspecting | Self::DuringRegions | Self::Synchronizing | Self::UnfinishedWork
         )
     }
+
+    /// Whether a later stop may detach after all.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::UnfinishedWork | Self::UnseenGraphs)
+    }
 }
 
 impl fmt::Display for Hazard {
@@ -52,6 +59,10 @@ impl fmt::Display for Hazard {
             Self::OldCupti => "detaching is untested before CUPTI 12.9",
             Self::OtherTool => "another tool in this process may be using it",
             Self::Graphs => "the program has used a CUDA graph, and detaching could then crash it",
+            Self::UnseenGraphs => {
+                "the program may have used a CUDA graph before gpuprof came, and detaching could then crash it; \
+                 if it uses none, attach with --options detach=on"
+            }
             Self::SeveralDevices => "the program uses several GPUs, and detaching could then hang it",
             Self::UnfinishedWork => "GPU work was still running after gpu_wait=, and detaching would wait for it",
             Self::Refused => "cuptiFinalize failed",
@@ -103,7 +114,10 @@ pub fn of_settings(cupti: &Cupti, session: &Session) -> Option<Hazard> {
 }
 
 pub fn why_stay(cupti: &Cupti, session: &Session) -> Option<Hazard> {
-    of_settings(cupti, session).or_else(seen).or_else(|| is_shared(session).then_some(Hazard::OtherTool))
+    of_settings(cupti, session)
+        .or_else(seen)
+        .or_else(|| is_shared(session).then_some(Hazard::OtherTool))
+        .or_else(|| attachment::may_have_missed_graphs(session).then_some(Hazard::UnseenGraphs))
 }
 
 /// libtorch always links libcupti, and leaves it alone unless its profiler runs. That shows in the records.

@@ -88,7 +88,7 @@ pub fn tick(cupti: &Cupti, session: &Session) {
 fn stay(cupti: &Cupti, hazard: Hazard, session: &Session) {
     static SAID: Once = Once::new();
     calls::rest(cupti, session);
-    calls::follow_graphs(cupti, hazard == Hazard::UnfinishedWork);
+    calls::follow_graphs(cupti, hazard.may_pass());
     tell(session, true, format!("stays attached, which slows launches: {hazard}"));
     if hazard.is_news() && session.installation.attachment.is_none() {
         SAID.call_once(|| say(format_args!("CUPTI stays attached between recordings, which slows launches: {hazard}")));

@@ -176,7 +176,7 @@ public abstract class ProfileSettings {
   /** Whether to register the MXBean at start-up. */
   public abstract Property<Boolean> getJmx();
 
-  /** Whether a stop takes CUPTI out of the process: {@code "auto"} or {@code "off"}. */
+  /** Whether a stop detaches CUPTI: {@code "auto"}, {@code "on"} or {@code "off"}. */
   public abstract Property<String> getDetach();
 
   /** What the flight recorder keeps, such as {@code "30s+200MB"}. */
