@@ -49,16 +49,18 @@ def test_a_server_under_load_gives_regions_and_kernels_and_fails_no_request(
 ):
     child = server.start(jvm, targets[name], *args, agent=False)
     assert "libcupti" not in Path(f"/proc/{child.pid}/maps").read_text()
-    for number in 1, 2:
+    # After the first, CUPTI leaves under load, unless it has seen a graph.
+    for number, options in (1, "detach=on"), (2, ""):
         began = time.monotonic()
-        capture = attach(child.pid, jvm.folder / f"capture{number}", duration="500ms")
+        capture = attach(child.pid, jvm.folder / f"capture{number}", options, duration="500ms")
         print(f"attach {number} took {time.monotonic() - began:.2f} s for a capture of 0.5 s")
         print(capture.stderr)
         keep(capture, keep_folder, f"attach-{name}-{number}")
 
         assert {"request", "upload", "layers", "download"} <= set(capture.regions)
         assert "dense" in capture.stdout
-        assert "CUPTI stays attached" in capture.stderr or not args
+        assert "has used a CUDA graph" in capture.stderr or not args
+        assert "CUPTI stays attached" in capture.stderr or options
         requests = kernels_of_each_request(capture)
         assert len(requests) == CLIENTS
         found = Counter(tuple(regions) for each in requests.values() for regions in each)
