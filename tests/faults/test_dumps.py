@@ -158,6 +158,17 @@ def test_the_journal_forgets_the_captures_that_the_store_has(jvm):
     assert run.lost == {}
 
 
+def test_without_keep_the_starts_end_before_the_journal_outgrows_the_disk_limit(jvm):
+    service = Service(jvm, fake(), "disk=1MB,gpu=off,jvm=off,export=off")
+    service.do("cycle 2000")
+    assert "set keep=" in gpuprof("ctl", service.child.pid, "start", expect=1).stderr
+    run = service.exit()
+    assert (run.out / "recording/journal").stat().st_size < MIB / 15
+    # One start came with the program's, and one from the command.
+    assert run.report["recording"]["captures"] + run.lost["starts_refused"] == 2002
+    assert sum("starts no more" in line for line in run.agent_lines) == 1
+
+
 def test_a_running_or_killed_flight_recorder_opens_with_nothing_twice(jvm):
     service = Service(jvm, fake(), "keep=100ms")
     service.do("settle", "load")

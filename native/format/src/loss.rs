@@ -107,6 +107,7 @@ losses! {
     DetachedAllocations, "detached_allocations", Note, "starts after CUPTI had detached, so the memory figures lack what the driver gave out meanwhile, and earlier pool and virtual memory; detach=off keeps them whole";
     // Counted while recording.
     SyncSkipped, "sync_skipped", Note, "starts that did not wait for the device, because a graph was being captured, gpu_wait= ran out, or gpuprof came by an attach";
+    StartsRefused, "starts_refused", Lost, "starts that were refused because earlier starts and stops had taken a sixteenth of disk=; raise it, or set keep=";
 }
 
 impl Loss {

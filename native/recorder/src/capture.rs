@@ -3,15 +3,22 @@
 //! A start has two halves: the sources warm up, and the capture opens. So has a stop: the capture shuts, and the
 //! sources cool, which waits for the GPU. Only a [`schedule`] takes them apart.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use gpuprof_format::journal::Entry;
+use gpuprof_format::loss::Loss;
 use parking_lot::Mutex;
 
 use crate::jvm::switch;
 use crate::session::Session;
 use crate::sources::SOURCES;
 use crate::{clock, memory, schedule};
+
+/// Starts and stops may take this part of `disk=` in a journal that no flight recorder shortens.
+const JOURNAL_PART: u64 = 16;
+const TOO_MANY_STARTS: &str =
+    "recording starts no more, because its starts and stops have taken a sixteenth of disk=; raise that, or set keep=";
 
 #[derive(Default)]
 pub struct Capture {
@@ -47,8 +54,17 @@ impl Capture {
     }
 
     /// On any thread. Returns a number for [`Self::stop_if`], or `None` if recording was on or the process is exiting.
-    pub fn start(&self, session: &'static Session) -> Option<u32> {
-        if session.options.schedule.is_on() { schedule::manual::start(session) } else { self.open(session, None) }
+    /// A refusal is also told and counted.
+    pub fn start(&self, session: &'static Session) -> Result<Option<u32>, &'static str> {
+        static TOLD: Once = Once::new();
+        let options = &session.options;
+        let is_full = !options.flight.is_on() && session.journal.passing_bytes() > options.disk_bytes / JOURNAL_PART;
+        if is_full && self.current().is_none() {
+            session.count(Loss::StartsRefused);
+            TOLD.call_once(|| session.notice(TOO_MANY_STARTS.into()));
+            return Err(TOO_MANY_STARTS);
+        }
+        Ok(if options.schedule.is_on() { schedule::manual::start(session) } else { self.open(session, None) })
     }
 
     /// Returns once the GPU work queued so far is recorded, or `gpu_wait` has passed. False if recording was off.
@@ -57,7 +73,6 @@ impl Capture {
     }
 
     /// Stops only what the start of this number began, and nothing that somebody else has started since.
-    #[allow(dead_code)]
     pub fn stop_if(&self, session: &'static Session, number: u32) -> bool {
         self.stop_when(session, Some(number))
     }

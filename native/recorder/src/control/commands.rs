@@ -31,7 +31,7 @@ pub fn start(session: &'static Session, start: &Start) -> Result<Option<u32>, St
     // Or the time of a capture that has been stopped meanwhile could take the place of a later one's.
     static ORDER: Mutex<()> = Mutex::new(());
     let _ordered = ORDER.lock();
-    let started = session.capture.start(session);
+    let started = session.capture.start(session)?;
     if let Some((capture, millis)) = started.zip(start.duration_ms) {
         timer::stop_after(capture, Duration::from_millis(millis))
             .inspect_err(|_| _ = session.capture.stop_if(session, capture))?;

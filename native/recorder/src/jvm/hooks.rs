@@ -197,7 +197,7 @@ extern "system" fn adopt(env: Env, _: Object, hand_off: u64, names: Object) -> u
 extern "system" fn set_recording(env: Env, _: Object, on: u8) {
     in_session(|session| {
         if on != 0 {
-            session.capture.start(session);
+            let _ = session.capture.start(session);
         } else {
             session.capture.stop(session);
         }

@@ -63,6 +63,10 @@ impl Journal {
         Ok(())
     }
 
+    pub fn passing_bytes(&self) -> u64 {
+        self.extent.lock().passing_bytes
+    }
+
     /// The whole lines so far.
     pub fn snapshot(&self) -> Stretch {
         let extent = self.extent.lock();
