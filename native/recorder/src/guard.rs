@@ -2,6 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::thread::{Builder, JoinHandle};
 
 use gpuprof_format::loss::Loss;
 
@@ -25,4 +26,10 @@ pub fn in_session<R>(body: impl FnOnce(&'static Session) -> R) -> Option<R> {
         session.count(Loss::RecorderFaults);
         None
     })
+}
+
+/// Starts a thread of ours. The error has the cause and the fix.
+pub fn spawn(name: &str, body: impl FnOnce(&'static Session) + Send + 'static) -> Result<JoinHandle<()>, String> {
+    let thread = Builder::new().name(name.into()).spawn(|| _ = in_session(body));
+    thread.map_err(|error| format!("a thread could not start: {error}; raise the limit"))
 }

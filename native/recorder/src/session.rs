@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use gpuprof_format::journal::{Entry, Header, SourceState};
 use gpuprof_format::loss::Loss;
@@ -84,7 +83,7 @@ impl Session {
             java: installation.java_version.clone(),
             pid: std::process::id(),
             monotonic_ns: clock::now(),
-            unix_ns: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64),
+            unix_ns: clock::unix_now(),
             settings: options.settings.clone(),
         };
         let recording = Folder::open(&folder.join(RECORDING_FOLDER))?;

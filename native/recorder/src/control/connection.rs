@@ -14,7 +14,7 @@ use serde::Serialize;
 use super::clients::{MOST_CLIENTS, Seat, Standing};
 use super::{commands, jmx};
 use crate::attachment;
-use crate::guard::in_session;
+use crate::guard::{in_session, spawn};
 use crate::session::Session;
 
 /// For a whole request to arrive, and for a whole reply to be taken.
@@ -36,9 +36,10 @@ fn admit(stream: &Arc<UnixStream>) -> Result<(), String> {
     }
     let seat = Seat::take(stream)
         .ok_or_else(|| format!("the JVM is serving {MOST_CLIENTS} other clients; try again when they are done"))?;
-    super::spawn("gpuprof-client", move |session| {
+    spawn("gpuprof-client", move |session| {
         Connection { session, started: None, holds: false, command: "gpuprof ctl" }.serve(&seat)
     })
+    .map(drop)
 }
 
 struct Connection {

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use gpuprof_format::journal::{Entry, SourceState};
 
-use crate::guard::in_session;
+use crate::guard::spawn;
 use crate::session::Session;
 use endpoint::Endpoint;
 
@@ -89,9 +89,4 @@ fn accept(listener: UnixListener, session: &'static Session) {
 fn is_passing(error: &io::Error) -> bool {
     error.kind() == ErrorKind::ConnectionAborted
         || matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOBUFS | libc::ENOMEM))
-}
-
-fn spawn(name: &str, body: impl FnOnce(&'static Session) + Send + 'static) -> Result<(), String> {
-    let thread = thread::Builder::new().name(name.into()).spawn(|| in_session(body));
-    thread.map(drop).map_err(|error| format!("a thread could not start: {error}; raise the limit"))
 }

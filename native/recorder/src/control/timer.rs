@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::guard::in_session;
+use crate::guard::{in_session, spawn};
 use crate::session::Session;
 
 /// The thread lives while this is set.
@@ -21,7 +21,7 @@ struct Alarm {
 pub fn stop_after(capture: u32, duration: Duration) -> Result<(), String> {
     let mut alarm = ALARM.lock();
     match *alarm {
-        None => super::spawn("gpuprof-timer", run)?,
+        None => _ = spawn("gpuprof-timer", run)?,
         Some(_) => _ = MOVED.notify_one(),
     }
     *alarm = Some(Alarm { capture, time: Instant::now() + duration });

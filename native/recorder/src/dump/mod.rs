@@ -7,7 +7,7 @@ mod slow;
 mod triggers;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use gpuprof_format::flight::{Dump, Reason};
 use gpuprof_format::text::shell_word;
@@ -81,7 +81,7 @@ pub fn write(session: &'static Session, request: Request) -> Result<PathBuf, Str
     }
     let hold = Hold::at(clock::now());
     let mut shelf = SHELF.try_lock_for(longest(session)).ok_or("another dump is still being written; try again")?;
-    let dump = Dump { time: end_of_dump(session), unix_ns: unix_now(), reason: request.reason };
+    let dump = Dump { time: end_of_dump(session), unix_ns: clock::unix_now(), reason: request.reason };
     session.capture.flush(session);
     let mut contents = Contents::gather(session, request.extent)?;
     drop(hold);
@@ -106,10 +106,6 @@ fn longest(session: &Session) -> Duration {
 fn end_of_dump(session: &'static Session) -> u64 {
     sources::jvm::Jvm.flush(session);
     clock::now()
-}
-
-fn unix_now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
 }
 
 fn admit_request(every: Duration) -> Result<(), String> {

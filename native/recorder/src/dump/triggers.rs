@@ -12,7 +12,7 @@ use super::failures::Failures;
 use super::slow::SlowRegions;
 use super::{Extent, Request, STATUS};
 use crate::console::say;
-use crate::guard::in_session;
+use crate::guard::{in_session, spawn};
 use crate::session::Session;
 use crate::store::{Hold, Watcher};
 
@@ -46,18 +46,18 @@ impl Trigger {
 
     fn start_writer(&mut self, session: &'static Session, reason: Reason, hold: Hold) {
         UNDER_WAY.fetch_add(1, Ordering::SeqCst);
-        let write = move || {
+        let write = move |_| {
             // SAFETY: no pointers. On Linux this is for the calling thread, and the children that it starts.
             unsafe { libc::nice(NICENESS) };
             in_session(|_| write_and_tell(session, reason));
             drop(hold);
             UNDER_WAY.fetch_sub(1, Ordering::SeqCst);
         };
-        match std::thread::Builder::new().name("gpuprof-dump".into()).spawn(write) {
+        match spawn("gpuprof-dump", write) {
             Ok(writer) => self.writer = Some(writer),
-            Err(error) => {
+            Err(cause) => {
                 UNDER_WAY.fetch_sub(1, Ordering::SeqCst);
-                say(format_args!("there is no dump, because a thread could not start: {error}; raise the limit"));
+                say(format_args!("there is no dump, because {cause}"));
             }
         }
     }

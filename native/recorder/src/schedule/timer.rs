@@ -6,7 +6,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, MutexGuard};
 
 use super::runner::RUNNER;
-use crate::guard::in_session;
+use crate::guard::spawn;
 use crate::session::Session;
 
 static WAKE: Condvar = Condvar::new();
@@ -25,11 +25,9 @@ impl Alarm {
 
     pub fn ensure_thread(&mut self, session: &Session) -> bool {
         if !self.has_thread {
-            match std::thread::Builder::new().name("gpuprof-timer".into()).spawn(|| in_session(run)) {
+            match spawn("gpuprof-plan", run) {
                 Ok(_) => self.has_thread = true,
-                Err(error) => {
-                    session.notice(format!("the schedule's thread could not start: {error}; raise the limit"))
-                }
+                Err(cause) => session.notice(format!("the schedule does not run, because {cause}")),
             }
         }
         self.has_thread

@@ -12,7 +12,7 @@ use gpuprof_format::record::CallKind;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{calls, inspect, worker};
-use crate::guard::in_session;
+use crate::guard::{in_session, spawn};
 use crate::session::Session;
 
 /// The most that a graph capture or the end of a context is held up.
@@ -124,8 +124,7 @@ pub fn wait(session: &'static Session) {
         return;
     }
     // The call may never return, and the thread of a start may have a context or a capture of its own.
-    let spawn = || std::thread::Builder::new().name("gpuprof-sync".into()).spawn(|| in_session(synchronize_all));
-    if is_done(&mut state) && spawn().is_ok() {
+    if is_done(&mut state) && spawn("gpuprof-sync", synchronize_all).is_ok() {
         state.waiter = Waiter::Running;
         if is_done(&mut state) {
             return;

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::{SOURCE, worker};
 use crate::attachment;
-use crate::guard::in_session;
+use crate::guard::spawn;
 use crate::session::Session;
 use crate::sources::Source;
 
@@ -52,8 +52,7 @@ impl Source for LateStart {
         let mut waiting = WAITING.lock();
         *waiting = true;
         if !POLLING.swap(true, Ordering::Relaxed) {
-            let spawned = std::thread::Builder::new().name("gpuprof-late".into()).spawn(|| in_session(poll));
-            POLLING.store(spawned.is_ok(), Ordering::Relaxed);
+            POLLING.store(spawn("gpuprof-late", poll).is_ok(), Ordering::Relaxed);
         }
     }
 

@@ -99,12 +99,8 @@ impl State {
     }
 }
 
-/// Only a change is written, since a service may start and stop without end.
 fn report(session: &Session, on: bool, detail: String) {
-    let state = SourceState { name: "cuda".into(), gpu: true, on, detail };
-    if !session.source_states().contains(&state) {
-        session.note(Entry::Source(state));
-    }
+    session.note(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on, detail }));
 }
 
 fn warn(cause: &str) {
