@@ -79,8 +79,11 @@ lint: python-tools
 	$(VENV)/mypy
 	scripts/page-tools lint
 
+# The same cases every time. Give another seed to look for new ones.
+PROPTEST_RNG_SEED ?= 1
+
 unit-tests: native
-	cargo test --workspace --locked --quiet
+	PROPTEST_RNG_SEED=$(PROPTEST_RNG_SEED) cargo test --workspace --locked --quiet
 	$(GRADLE) check formatCheck
 
 plugin-tests: test-build
