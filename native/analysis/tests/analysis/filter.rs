@@ -112,6 +112,16 @@ fn memory_from_before_the_window_is_still_live_in_it() {
 }
 
 #[test]
+fn a_peak_at_the_start_of_the_window_has_all_its_holders() {
+    let mut heap = Heap::new();
+    (1..=3).for_each(|site| _ = heap.plain(1000, site));
+    heap.steps(3, |_, _| {});
+    let report = report(&heap.script.finish(), steps(1..=1));
+    let at_peak = &pool(&report, PoolKind::Device).at_peak;
+    assert_eq!(at_peak.iter().map(|holder| holder.bytes).sum::<u64>(), 3000);
+}
+
+#[test]
 fn a_filter_that_matches_nothing_says_what_there_is() {
     let folder = three_steps();
     let refusal = |filter| selected(folder.path(), &filter).err().unwrap();

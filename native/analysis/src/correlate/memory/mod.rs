@@ -88,8 +88,16 @@ impl Ledger {
         sink.event(Event::Memory(MemoryEvent::Restart { time }));
         let mut blocks: Vec<_> = self.live.values().collect();
         blocks.sort_unstable_by_key(|block| (block.since, block.allocation.address));
+        // The level rises with each block, or the first would pass for all that is held at the peak.
+        let mut untold: HashMap<_, _> = self.pools.iter().map(|(&pool, totals)| (pool, totals.known)).collect();
         for &block in blocks {
-            self.tell(Place { thread: 0, time }, block.allocation, Change::Held(block), sink);
+            let Some(pool) = Pool::of(block.allocation) else { continue };
+            let untold = untold.entry(pool).or_default();
+            *untold = untold.saturating_sub(block.allocation.bytes);
+            let whole = self.level(pool);
+            let level = Level { live: whole.live.saturating_sub(*untold), ..whole };
+            let at = Place { thread: 0, time };
+            sink.event(Event::Memory(MemoryEvent::Changed { at, pool, change: Change::Held(block), level }));
         }
     }
 
