@@ -43,7 +43,7 @@ pub enum Command {
     #[command(after_help = examples!(
         "gpuprof attach 4711 --duration 5s --out slow-now",
         "gpuprof attach 4711 --options 'include=com.acme.Model#forward'",
-        "gpuprof attach 4711 --leave --options keep=30s,dump_slow=Server.handle:200ms"
+        "gpuprof attach 4711 --leave --options keep=30s,dump_slow=request:200ms"
     ))]
     Attach(attach::Request),
     /// Start, stop or dump the recording of a JVM that runs the agent, or show its state

@@ -51,10 +51,8 @@ fn export_and_tell(session: &Session) {
     let folder = session.folder.display();
     let words = [&session.installation.command, &session.folder].map(|path| shell_word(&path.to_string_lossy()));
     let later = format!("{} finish {}", words[0], words[1]);
-    if !session.capture.ever_started() && session.options.schedule.is_on() {
+    if !session.capture.ever_started() {
         say(format_args!("nothing was recorded: {}", schedule::why_nothing_is_recorded(session)));
-    } else if !session.capture.ever_started() {
-        say("nothing was recorded: start=manual is set, and the program never called GpuProf.start()");
     } else if !session.recording.is_still_at_its_path() {
         say(format_args!("no trace was written: {folder} was moved or deleted during the run; choose a safer out="));
     } else if !session.options.export {

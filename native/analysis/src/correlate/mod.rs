@@ -139,6 +139,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
     if !recording.journal.slices.is_empty() {
         notices.push("always_on records only slices of the time; sums are of those, unless marked as estimates".into());
     }
+    notices.extend(recording.journal.unmatched_limits());
     Ok(correlator.finish(notices))
 }
 

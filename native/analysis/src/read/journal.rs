@@ -12,6 +12,9 @@ use gpuprof_format::record::NameId;
 use super::{Error, Names, Stacks, unreadable};
 
 /// A stretch of time in which recording was on.
+/// A damaged header must not cost a search of the names for each of a million patterns.
+const MOST_LIMITS: usize = 100;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Capture {
     pub start: u64,
@@ -71,6 +74,15 @@ impl Journal {
             journal.distrust_captures();
         }
         Ok(journal)
+    }
+
+    /// A mistyped `dump_slow=` looks just like a service that is never slow.
+    pub(crate) fn unmatched_limits(&self) -> impl Iterator<Item = String> {
+        let limits = self.header.settings.get("dump_slow").into_iter().flat_map(|limits| limits.split(';'));
+        let patterns = limits.take(MOST_LIMITS).filter_map(|limit| Some(limit.rsplit_once(':')?.0));
+        patterns.filter(|pattern| !self.captures.is_empty() && !self.names.any_matches(pattern)).map(|pattern| {
+            format!("dump_slow={pattern} has matched no region; check the name, or make the method one with include=")
+        })
     }
 
     /// For a journal that may lack a start, without which its records would be thrown away.

@@ -2,6 +2,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use gpuprof_format::record::NameId;
+use wildmatch::WildMatch;
 
 const MISSING: &str = "(name not recorded)";
 
@@ -29,6 +30,12 @@ impl Names {
 
     pub(crate) fn ids_of(&self, texts: &[String]) -> Vec<NameId> {
         self.by_id.iter().filter(|(_, name)| texts.contains(&name.text)).map(|(&id, _)| id).collect()
+    }
+
+    /// `*` and `?` are wildcards.
+    pub(crate) fn any_matches(&self, pattern: &str) -> bool {
+        let pattern = WildMatch::new(pattern);
+        self.by_id.values().any(|name| pattern.matches(&name.text))
     }
 
     /// What it refuses goes to the built-in one.

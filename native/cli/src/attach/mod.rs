@@ -14,13 +14,17 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 use gpuprof_analysis::filter::Filter;
+use gpuprof_analysis::read::Recording;
+use gpuprof_analysis::report::format_time;
 use gpuprof_control::{Client, output_folder};
+use gpuprof_format::text::printable;
 use gpuprof_options::Options;
 
 use crate::{Failure, record, report, say};
 use capture::Capture;
 pub use error::Error;
 use inside::Folder;
+pub use load::FOLDER_PREFIX;
 use target::Target;
 
 const LONGEST: Duration = Duration::from_secs(24 * 3600);
@@ -89,8 +93,10 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
     };
     let end = capture().inspect_err(|_| output_folder::abandon(&out))?;
     let mut recording = report::open(as_given(&out))?;
+    let loss_of_start = loss_of_start(&recording, end);
     if let Some((end, dump)) = end.zip(recording.journal.dump.as_ref()) {
-        let from = dump.time.saturating_sub(recording.journal.header.monotonic_ns + end.as_nanos() as u64);
+        let held_ns = dump.time.saturating_sub(recording.journal.header.monotonic_ns);
+        let from = held_ns.saturating_sub(end.as_nanos() as u64);
         let filter = Filter { time: Some(from..u64::MAX), ..Filter::default() };
         recording.select(&filter, &mut |_| {}).map_err(|error| Failure::NoMatch(error.to_string()))?;
     }
@@ -98,7 +104,23 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
         say("no region began during the capture, and a call that was running already can't become one; \
              name methods that are called often, as in --options 'include=com.acme.Model#forward'");
     }
+    loss_of_start.into_iter().for_each(say);
     Ok(())
+}
+
+/// `end` is how much of the recording's end was asked for, if not its whole capture.
+fn loss_of_start(recording: &Recording, end: Option<Duration>) -> Option<String> {
+    let journal = &recording.journal;
+    let cut = journal.cut.as_ref().filter(|cut| cut.restates)?;
+    let held = Duration::from_nanos(journal.dump.as_ref()?.time.saturating_sub(cut.time));
+    let keep = journal.header.settings.get("keep")?;
+    end.is_none_or(|end| held < end).then(|| {
+        let held = format_time(held.as_nanos() as u64);
+        format!(
+            "this is only the last {held}, since the JVM's agent has keep={}; use a shorter --duration",
+            printable(keep)
+        )
+    })
 }
 
 fn connect_if_loaded(pid: u32) -> Result<Option<Client>, Error> {

@@ -2,16 +2,20 @@
 
 mod status;
 
+use std::path::Path;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use gpuprof_analysis::report::format_time;
 use gpuprof_control::message::{Changed, Dump, Start};
 use gpuprof_control::{Client, wire};
+use gpuprof_format::TRACE_FILE;
+use gpuprof_format::journal::SourceState;
 use gpuprof_format::text::printable;
 use serde::Serialize;
 
-use crate::{Failure, print};
+use crate::attach::FOLDER_PREFIX;
+use crate::{Failure, print, say};
 
 #[derive(Args)]
 pub struct Request {
@@ -66,16 +70,20 @@ pub fn ctl(request: &Request) -> Result<(), Failure> {
         Action::Start { duration } => {
             let duration_ms = duration.map(|duration| duration.as_millis() as u64);
             let answer = client.start(Start { duration_ms, ..Start::default() })?;
-            request.show(&answer, &format!("JVM {pid} {}\n", started(&answer, duration)))
+            let outcome =
+                started(&answer, duration, schedule(&mut client).is_some_and(|it| it.on || !answer.recording));
+            request.show(&answer, &format!("JVM {pid} {outcome}\n"))
         }
         Action::Stop => {
             let answer = client.stop()?;
             let outcome = if answer.changed { "has stopped recording" } else { "was not recording" };
-            request.show(&answer, &format!("JVM {pid} {outcome}\n"))
+            let schedule = schedule(&mut client).map(|it| status::of_schedule(&it)).unwrap_or_default();
+            request.show(&answer, &format!("JVM {pid} {outcome}{}\n", printable(&schedule)))
         }
         Action::Dump { last_capture, no_export } => {
             let mut answer = client.dump(Dump { last_capture, export: !no_export, ..Dump::default() })?;
             answer.folder = client.reach(&answer.folder).to_string_lossy().into();
+            tell_of_dump(Path::new(&answer.folder), !no_export);
             request.show(&answer, &format!("{}\n", printable(&answer.folder)))
         }
         Action::Status => {
@@ -92,11 +100,29 @@ pub fn ctl(request: &Request) -> Result<(), Failure> {
     }
 }
 
-fn started(answer: &Changed, duration: Option<Duration>) -> String {
-    match (answer.changed, answer.recording, duration) {
+/// The command has succeeded by now, so a failure to ask is none.
+fn schedule(client: &mut Client) -> Option<SourceState> {
+    client.status().ok()?.sources.into_iter().find(|source| source.name == "schedule")
+}
+
+fn tell_of_dump(folder: &Path, wants_export: bool) {
+    if wants_export && folder.join(TRACE_FILE).try_exists().is_ok_and(|exists| !exists) {
+        say("the dump has no trace, as with export=off; `gpuprof report` reads it, and `gpuprof finish` adds one");
+    }
+    let output = folder.ancestors().nth(2).and_then(Path::file_name);
+    if output.is_some_and(|name| name.to_string_lossy().starts_with(FOLDER_PREFIX)) {
+        say("an attached agent's folder goes when the JVM exits; copy the dump to keep it");
+    }
+}
+
+fn started(answer: &Changed, duration: Option<Duration>, runs_schedule: bool) -> String {
+    let time = |duration: Duration| format_time(duration.as_nanos() as u64);
+    match (answer.changed, answer.recording && !runs_schedule, duration) {
+        (false, _, None) if runs_schedule => "was running its schedule already".into(),
         (false, _, None) => "was recording already".into(),
         (false, _, Some(_)) => "was recording already, so --duration does not end it; stop it first".into(),
-        (true, _, Some(duration)) => format!("is recording for {}", format_time(duration.as_nanos() as u64)),
+        (true, _, Some(duration)) if runs_schedule => format!("has begun its schedule, for at most {}", time(duration)),
+        (true, _, Some(duration)) => format!("is recording for {}", time(duration)),
         (true, true, None) => "is recording".into(),
         (true, false, None) => "has begun its schedule".into(),
     }

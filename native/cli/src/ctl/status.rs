@@ -1,7 +1,10 @@
 //! The text of `gpuprof ctl PID status`.
 
+use std::path::Path;
+
 use gpuprof_analysis::report::{format_bytes as bytes, format_count, format_time};
 use gpuprof_control::message::{Gpu, Status};
+use gpuprof_format::journal::SourceState;
 use gpuprof_format::loss::{Loss, Severity};
 use gpuprof_format::text::printable;
 
@@ -11,10 +14,13 @@ pub fn text(pid: u32, status: &Status) -> String {
         (true, None) => "is recording".into(),
         (true, Some(millis)) => format!("is recording for {} more", format_time(millis.saturating_mul(1_000_000))),
     };
-    let mut lines = vec![format!("JVM {pid} {state}"), format!("Output: {}", status.folder)];
+    let schedule = status.sources.iter().find(|source| source.name == "schedule").map(of_schedule).unwrap_or_default();
+    let mut lines = vec![format!("JVM {pid} {state}{schedule}"), format!("Output: {}", status.folder)];
     if status.dumps_written > 0 || status.dumps_skipped > 0 {
         let [written, skipped] = [status.dumps_written, status.dumps_skipped].map(format_count);
-        let last = status.last_dump.as_ref().map(|folder| format!("; the last is {folder}")).unwrap_or_default();
+        // `gpuprof attach` takes its dump away.
+        let last = status.last_dump.as_ref().filter(|folder| Path::new(folder).try_exists().unwrap_or(true));
+        let last = last.map(|folder| format!("; the last is {folder}")).unwrap_or_default();
         lines.push(format!("Dumps: {written} written, {skipped} skipped{last}"));
     }
     let width = status.sources.iter().map(|source| source.name.len()).max().unwrap_or(0).min(20);
@@ -28,6 +34,11 @@ pub fn text(pid: u32, status: &Status) -> String {
     }
     section(&mut lines, "Losses", status.losses.iter().map(|(key, &count)| loss(key, count)));
     lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// Follows the state, since "is not recording" alone would mislead between two captures.
+pub fn of_schedule(schedule: &SourceState) -> String {
+    format!("; its schedule {}", schedule.detail)
 }
 
 fn section(lines: &mut Vec<String>, title: &str, rows: impl IntoIterator<Item = String>) {
