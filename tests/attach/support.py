@@ -4,8 +4,11 @@ from pathlib import Path
 
 from agent.support import calls
 from harness import Child, compile_java
+from harness.attach import attach_for, await_calls
+from harness.control import is_recording
 
 ANNOTATED = {"round", "api", "Early.run", "HiddenWork.run"}
+ROUNDS = 10
 
 
 def classes():
@@ -26,6 +29,15 @@ def tell(child, command):
 def stop(child, expect=0):
     child.process.stdin.close()
     return child.wait(expect)
+
+
+def attach_for_rounds(pid, out, options=""):
+    return attach_for(ROUNDS, "round", pid, out, options)
+
+
+def await_rounds(pid):
+    assert is_recording(pid)
+    await_calls(ROUNDS, "round", pid)
 
 
 def assert_each_once_a_round(recording, names):

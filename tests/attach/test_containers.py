@@ -9,9 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from attach.support import ANNOTATED, assert_each_once_a_round, classes, start, stop
+from attach.support import (
+    ANNOTATED,
+    assert_each_once_a_round,
+    attach_for_rounds,
+    classes,
+    start,
+    stop,
+)
 from harness import AGENT_JAR, ANNOTATIONS_JAR, COMMAND, Recording, jdk_home
-from harness.attach import attach, attaching, refusal
+from harness.attach import attaching, refusal
+from harness.processes import child_of, needs
 
 USER = 54321
 AS_USER = ["setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups"]
@@ -22,8 +30,7 @@ ROOTLESS = [*NAMESPACES, "--user", "--map-root-user"]
 def require(*launcher):
     """Skips the test unless java runs under this command."""
     probe = [*launcher, jdk_home(17) / "bin/java", "-XX:-UsePerfData", "-version"]
-    if not shutil.which(launcher[0]) or subprocess.run(probe, capture_output=True).returncode:
-        pytest.skip(f"this machine does not run java under `{' '.join(launcher)}`")
+    needs(shlex.join(map(str, probe)), f"needs java to run under `{' '.join(launcher)}`")
 
 
 @pytest.fixture
@@ -59,8 +66,7 @@ def start_container(jvm, public, outside, inside=(), then="true"):
     """
     child = start(jvm, *outside, "sh", "-ec", script)
     child.await_line("serving")
-    [pid] = subprocess.check_output(["pgrep", "--parent", str(child.pid)]).split()
-    return child, int(pid)
+    return child, child_of(child.pid)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +77,7 @@ def start_container(jvm, public, outside, inside=(), then="true"):
 def test_a_jvm_in_a_container_is_reached_from_outside(jvm, public, tmp_path, outside, inside):
     child, pid = start_container(jvm, public, outside, inside)
     for name in "first", "second":
-        capture = attach(pid, tmp_path / name)
+        capture = attach_for_rounds(pid, tmp_path / name)
         assert_each_once_a_round(capture, ANNOTATED)
         assert {file.stat().st_uid for file in capture.out.rglob("*")} == {os.geteuid()}
     inner = Path(f"/proc/{pid}/root/tmp")
@@ -83,7 +89,7 @@ def test_a_jvm_in_a_container_is_reached_from_outside(jvm, public, tmp_path, out
 
 def test_a_capture_outlives_its_container(jvm, public, tmp_path):
     child, pid = start_container(jvm, public, ROOTLESS)
-    attach(pid, tmp_path / "earlier")
+    attach_for_rounds(pid, tmp_path / "earlier")
     with attaching(pid, tmp_path / "capture") as command:
         stop(child)
         assert command.wait(60) == 0

@@ -13,13 +13,15 @@ from attach.support import (
     ANNOTATED,
     agents_folders,
     assert_each_once_a_round,
+    attach_for_rounds,
     classes,
     start,
     stop,
     tell,
 )
 from harness import ANNOTATIONS_JAR, gpuprof, jdk_home
-from harness.attach import attach, refusal
+from harness.attach import refusal
+from harness.processes import threads_named
 
 SLEEP = "print('ready', flush=True); import sys; sys.stdin.read()"
 DISABLE = "-XX:+DisableAttachMechanism"
@@ -57,7 +59,7 @@ def test_a_start_script_is_refused_with_the_pid_of_its_jvm(service, tmp_path):
 
 def test_a_wrong_call_names_what_is_wrong(service, tmp_path):
     child, out = service(), tmp_path / "out"
-    thread = max(int(task.name) for task in Path(f"/proc/{child.pid}/task").iterdir())
+    thread = threads_named(child.pid, "VM Thread")[0]
     assert "there is no process" in refusal(2**31 - 1, out)
     assert f"a thread of process {child.pid}" in refusal(thread, out)
     assert "use --out" in refusal(child.pid, out, "out=elsewhere", code=2)
@@ -99,7 +101,7 @@ def test_an_attach_mechanism_that_is_switched_off(service, tmp_path, where):
 @pytest.mark.slow
 def test_xrs_is_reached_through_its_socket_and_without_that_gets_no_signal(service, tmp_path):
     reachable, cleaned = (service(jvm_args=["-Xrs"]) for _ in range(2))
-    assert_each_once_a_round(attach(reachable.pid, tmp_path / "capture"), ANNOTATED)
+    assert_each_once_a_round(attach_for_rounds(reachable.pid, tmp_path / "capture"), ANNOTATED)
     # The JVM makes it on a thread of its own, which has had the time of the attach above.
     Path(f"/tmp/.java_pid{cleaned.pid}").unlink()
     assert "-Xrs" in refusal(cleaned.pid, tmp_path / "out")

@@ -19,7 +19,7 @@ from bench.race import Race, Settings
 from bench.tables import Verdict
 from bench.turns import ContenderError, Process, Turn
 from bench.works import BATCH_1, LAUNCHES, WORKS, Work
-from harness.command import cupti_state
+from harness.control import cupti_state
 from harness.journal import entries_named
 from harness.libtorch import NoTorchError
 from harness.programs import MS

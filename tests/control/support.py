@@ -1,11 +1,9 @@
 """A JVM that does what the test tells it."""
 
-import subprocess
 from pathlib import Path
 
-import pytest
-
 from harness import compile_java
+from harness.processes import needs
 from harness.programs import BRIDGE_ARGS, PROGRAMS_JAR
 
 USER, OTHER = 54321, 54322
@@ -39,11 +37,6 @@ class Steered:
 
 def complaints(run):
     return [line for line in run.agent_lines if "the recording is in" not in line]
-
-
-def needs(probe, reason):
-    if subprocess.run(probe, shell=True, capture_output=True, check=False).returncode != 0:
-        pytest.skip(reason)
 
 
 def needs_other_users():

@@ -1,7 +1,6 @@
 """`gpuprof ctl` and `GpuProf.dump()`."""
 
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from agent.support import calls
 from control.support import Steered, complaints
 from harness import Recording, gpuprof
 from harness.control import Connection, ctl, descriptors, eventually, refusal
+from harness.processes import threads_named
 
 HOLD = b'{"command":"start","hold":true}'
 
@@ -48,14 +48,23 @@ def test_a_duration_ends_its_own_capture_and_no_other(jvm):
         client.reply()
         assert client.ask(b'{"command":"start"}')["ok"]["changed"]
     assert "does not end it" in gpuprof("ctl", pid, "start", "--duration", "1ms").stdout
-    eventually(lambda: "gpuprof-timer" not in thread_names(pid))
+    eventually(lambda: not threads_named(pid, "gpuprof-timer"))
     status = ctl(pid, "status")
     assert (status["recording"], status["ends_in_ms"]) == (True, None)
 
 
-def thread_names(pid):
-    script = f"cat /proc/{pid}/task/*/comm"
-    return subprocess.run(script, shell=True, capture_output=True, text=True, check=False).stdout
+def test_the_answers_say_what_became_of_a_schedule(jvm):
+    def say(program, *command):
+        return gpuprof("ctl", program.pid, *command).stdout.splitlines()[0].split(" ", 2)[2]
+
+    auto = Steered(jvm, "delay=3600s")
+    assert say(auto, "status") == "is not recording; its schedule delay=3600s is running"
+    assert "its schedule delay=3600s was paused" in say(auto, "stop")
+    assert say(auto, "start") == "is recording"
+    assert say(auto, "stop") == "has stopped recording; its schedule delay=3600s is running"
+    manual = Steered(jvm, "start=manual,delay=3600s")
+    assert say(manual, "start", "--duration", "2h").startswith("has begun its schedule, for at")
+    assert say(manual, "start") == "was running its schedule already"
 
 
 def test_a_held_capture_ends_with_its_client_and_takes_no_other_along(jvm):
@@ -72,7 +81,7 @@ def test_a_held_capture_ends_with_its_client_and_takes_no_other_along(jvm):
         ctl(pid, "start")
         assert not latecomer.ask(HOLD)["ok"]["changed"]
         assert not latecomer.ask(b'{"command":"release"}')["ok"]["changed"]
-    eventually(lambda: "gpuprof-client" not in thread_names(pid))
+    eventually(lambda: not threads_named(pid, "gpuprof-client"))
     assert program.do("work on") == "true"
     assert calls(program.finish()) == {"held": 1, "on": 1}
 
@@ -94,7 +103,7 @@ def test_racing_clients_leave_the_hooks_in_step_and_nothing_behind(jvm):
     with ThreadPoolExecutor(4) as pool:
         assert sum(pool.map(toggle, range(4))) == 0
     assert program.do("work last") == "true"
-    eventually(lambda: "gpuprof-client" not in thread_names(pid))
+    eventually(lambda: not threads_named(pid, "gpuprof-client"))
     # One may be a segment that was not open yet.
     eventually(lambda: len(descriptors(pid)) <= before + 1)
     run = program.finish()
@@ -143,8 +152,8 @@ def test_control_off_opens_no_socket(jvm):
 def test_a_suspended_jvm_and_a_thread_are_named_as_such(jvm):
     program = Steered(jvm)
     pid = program.pid
-    thread = next(it.name for it in Path(f"/proc/{pid}/task").iterdir() if it.name != str(pid))
-    assert f"thread of process {pid}" in refusal(int(thread), "status")
+    thread = threads_named(pid, "VM Thread")[0]
+    assert f"thread of process {pid}" in refusal(thread, "status")
     program.child.send_signal(signal.SIGSTOP)
     eventually(lambda: "(stopped)" in Path(f"/proc/{pid}/status").read_text())
     assert f"kill -CONT {pid}" in refusal(pid, "stop")

@@ -1,6 +1,5 @@
 """Where the socket is, and what may have happened there."""
 
-import contextlib
 import os
 import shlex
 import shutil
@@ -12,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from agent.support import calls
-from control.support import OTHER, Steered, complaints, needs, needs_other_users
+from control.support import OTHER, Steered, complaints, needs_other_users
 from harness import FakeCuda, Recording, gpuprof
 from harness.control import ctl, descriptors, eventually, refusal, socket_of
+from harness.processes import child_of, needs
 
 OWN_FOLDER = '"$TMPDIR/.gpuprof-control-$$-$(cut -d" " -f22 /proc/$$/stat)"'
 CONTAINER = "unshare --user --map-root-user --mount --pid --fork --kill-child --mount-proc"
@@ -30,14 +30,6 @@ def in_container(jvm, script, options=""):
     program = Steered(jvm, options, launcher=[*CONTAINER.split(), *after(script)])
     program.pid = child_of(program.pid)
     return program
-
-
-def child_of(parent):
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with contextlib.suppress(OSError):
-            if b"\nPPid:\t%d\n" % parent in status.read_bytes():
-                return int(status.parent.name)
-    raise AssertionError(f"process {parent} has no child")
 
 
 def assert_controlled(program):

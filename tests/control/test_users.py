@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from control.support import OTHER, USER, Steered, needs, needs_other_users
+from control.support import OTHER, USER, Steered, needs_other_users
 from harness import COMMAND
 from harness.control import ctl, descriptors, socket_of
+from harness.processes import needs
 
 STOP_AS_ANOTHER_USER = """
 import contextlib, os, socket, sys

@@ -1,12 +1,13 @@
 """When a stop takes CUPTI out of the process, and when it must not."""
 
 import time
-from pathlib import Path
 
 import pytest
 
+from harness.control import eventually
 from harness.memory import printed
 from harness.paths import NATIVE
+from harness.processes import threads
 from harness.programs import fake, launched
 
 BUILD_GRAPH = ("begin-capture", "add-node", "end-capture")
@@ -117,9 +118,7 @@ def test_after_a_failed_detach_recording_goes_on(jvm):
 def test_a_detach_that_has_begun_is_waited_for(jvm, then):
     steps = [*STOP, WATCH, "wait-elsewhere", "pause=", *then]
     child = fake(tell_attachment=1, finalize_us=500_000).start(jvm, "Detaching", *steps)
-    while "finalizing" not in child.stderr:
-        assert child.process.poll() is None
-        time.sleep(0.01)
+    eventually(lambda: "finalizing" in child.stderr)
     child.send_line()
     run = child.wait()
     assert launched(run)[1, "again"] == len(then) // 2 and run.lost == {}
@@ -127,12 +126,8 @@ def test_a_detach_that_has_begun_is_waited_for(jvm, then):
 
 def wake_ups(pid):
     """Of each of our threads, by name."""
-    counts = {}
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        status = dict(line.split(":", 1) for line in (task / "status").read_text().splitlines())
-        if status["Name"].strip().startswith("gpuprof-"):
-            counts[status["Name"].strip()] = int(status["voluntary_ctxt_switches"])
-    return counts
+    ours = (it for it in threads(pid).values() if it["Name"].startswith("gpuprof-"))
+    return {it["Name"]: int(it["voluntary_ctxt_switches"]) for it in ours}
 
 
 def test_our_threads_sleep_while_nothing_is_recorded(jvm):

@@ -42,7 +42,8 @@ def test_a_report_just_after_the_last_step_has_its_queued_work(scheduled):
 
 
 def test_a_delay_and_a_duration_repeat_and_know_the_regions_that_began_earlier(scheduled):
-    run = scheduled("delay=100ms,duration=700ms,repeat=2", "timed")
+    # From the agent's start, a slow JVM could miss both captures.
+    run = scheduled("start=manual,delay=100ms,duration=700ms,repeat=2", "timed")
     facts = run.report["recording"]
     assert facts["captures"] == 2 and facts["duration_ns"] >= 1400 * MS
     assert run.region("outer")["kernels"] == run.report["gpu"]["kernels"] > 0
@@ -76,6 +77,11 @@ def test_a_schedule_that_never_comes_to_a_capture_says_why(scheduled, options, c
     (line,) = run.agent_lines
     assert line.startswith("gpuprof: nothing was recorded: ") and cause in line
     assert any(cause in notice for notice in run.report["notices"])
+
+
+def test_a_manual_start_that_never_came_names_the_command_too(scheduled):
+    (line,) = scheduled("start=manual", "steps", 1).agent_lines
+    assert line.startswith("gpuprof: nothing was recorded: ") and "gpuprof ctl" in line
 
 
 def test_starts_and_stops_from_another_thread_leave_no_capture_open(scheduled):

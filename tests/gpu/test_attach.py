@@ -1,6 +1,5 @@
 """`gpuprof attach` on programs that use the GPU already. -rP shows the figures."""
 
-import shutil
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -8,19 +7,14 @@ from pathlib import Path
 import pytest
 
 from harness import server
-from harness.attach import attach
+from harness.attach import attach, attach_for
 from harness.programs import calls_by_correlation, end
 
 CLIENTS = 4
 
 
 def keep(capture, keep_folder, name):
-    shutil.copytree(
-        capture.out,
-        keep_folder / name,
-        ignore=shutil.ignore_patterns("trace.*"),
-        dirs_exist_ok=True,
-    )
+    capture.keep_as(keep_folder / name)
     sources = (f"{it['name']}: {it['detail']}" for it in capture.report["sources"])
     print(capture.losses, *sources, sep="\n")
 
@@ -45,15 +39,20 @@ def kernels_of_each_request(capture):
     ids=["jdk17-launches", "jdk25-graphs"],
 )
 def test_a_server_under_load_gives_regions_and_kernels_and_fails_no_request(
-    jvm, targets, keep_folder, name, args
+    request, jvm, targets, keep_folder, name, args
 ):
     child = server.start(jvm, targets[name], *args, agent=False)
     assert "libcupti" not in Path(f"/proc/{child.pid}/maps").read_text()
     # After the first, CUPTI leaves under load, unless it has seen a graph.
     for number, options in (1, "detach=on"), (2, ""):
         began = time.monotonic()
-        capture = attach(child.pid, jvm.folder / f"capture{number}", options, duration="500ms")
-        print(f"attach {number} took {time.monotonic() - began:.2f} s for a capture of 0.5 s")
+        out = jvm.folder / f"capture{number}"
+        if request.config.getoption("--gpu"):
+            capture = attach(child.pid, out, options, duration="500ms")
+            print(f"attach {number} took {time.monotonic() - began:.2f} s for a capture of 0.5 s")
+        else:
+            # A busy machine may serve next to nothing in a fixed time.
+            capture = attach_for(100, "request", child.pid, out, options)
         print(capture.stderr)
         keep(capture, keep_folder, f"attach-{name}-{number}")
 

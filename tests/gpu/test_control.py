@@ -1,11 +1,11 @@
 """`gpuprof ctl` on a server under load."""
 
-import shutil
 import time
 from pathlib import Path
 
 from harness import Recording, gpuprof, server
-from harness.control import ctl, eventually
+from harness.attach import await_calls
+from harness.control import ctl
 
 
 def test_a_server_is_started_stopped_and_dumped_from_outside(jvm, targets, keep_folder):
@@ -24,13 +24,13 @@ def test_a_server_is_started_stopped_and_dumped_from_outside(jvm, targets, keep_
     assert gpu["power_watts"] > 0
 
     assert timed("start")["changed"]
-    eventually(lambda: Recording(child.out).regions.get("request", {}).get("calls", 0) > 50)
+    await_calls(50, "request", child.pid)
     print(gpuprof("ctl", child.pid, "status").stdout)
     assert timed("stop")["changed"]
     dump = Recording(Path(timed("dump")["folder"]))
     assert ctl(child.pid, "jmx")["name"]
     server.finish(child)
-    shutil.copytree(dump.out, keep_folder / "control", dirs_exist_ok=True)
+    dump.keep_as(keep_folder / "control")
     print(f"seconds for each command: {seconds}")
 
     kernels = [k for k in dump.slices("kernel", "dense") if k["args"].get("region") == "layers"]

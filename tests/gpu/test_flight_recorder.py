@@ -1,18 +1,11 @@
 """Dumps, on the fake or on a GPU. tests/faults/test_dumps.py has their limits."""
 
-import shutil
-
 from harness import Recording, server
 from harness.flight import Service, dumps_in
 from harness.memory import pool, sites
 from harness.programs import MS, launched
 
 MIB = 1 << 20
-
-
-def keep(dump, folder):
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(dump.out, folder, ignore=shutil.ignore_patterns("trace.*"))
 
 
 def test_one_slow_request_among_10_000_gives_one_dump_that_shows_its_cause(
@@ -22,7 +15,7 @@ def test_one_slow_request_among_10_000_gives_one_dump_that_shows_its_cause(
     run = server.run(jvm, targets["jdk17"], *plan, options="keep=1s,dump_slow=req*:1s,summary=off")
     (folder,) = dumps_in(run.out)
     dump = Recording(folder)
-    keep(dump, keep_folder / "slow-request")
+    dump.keep_as(keep_folder / "slow-request")
     text = (folder / "report.txt").read_text()
     print("\n".join(text.splitlines()[:30]))
     assert server.served(run) == 10_000
@@ -53,7 +46,7 @@ def test_a_dump_under_load_has_what_came_before_its_cut_and_no_loss(jvm, target,
     service.do("greed")
     failed = service.triggered_dump()
     run = service.exit()
-    keep(failed, keep_folder / "out-of-memory")
+    failed.keep_as(keep_folder / "out-of-memory")
 
     lines = sites(run)
     for recording in (*dumps, failed, run):

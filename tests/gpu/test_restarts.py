@@ -1,7 +1,5 @@
 """Hundreds of starts and stops beside busy threads, and the memory figures across a detach."""
 
-import shutil
-
 import pytest
 
 from harness.memory import pool, printed
@@ -32,7 +30,7 @@ def restart(request, jvm, keep_folder):
             jvm, "Restarts", work, cycles, options=options, jvm_args=STEADY_JVM, timeout=120
         )
         kept = keep_folder / f"restarts-{work}-{request.node.name.partition('[')[2].rstrip(']')}"
-        shutil.copytree(done.out, kept, dirs_exist_ok=True)
+        done.keep_as(kept)
         print(*(f"{it}: {printed(done, it)}" for it in ("result", "early", "late")), sep="\n")
         print(f"{done.report['gpu']['kernels']} kernels; {done.losses}")
         return done

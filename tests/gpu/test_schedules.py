@@ -1,7 +1,5 @@
 """Schedules, where a real GPU and CUPTI matter: queued work, several threads and estimates."""
 
-import shutil
-
 import pytest
 
 from harness.programs import MS, launched, widths
@@ -12,7 +10,7 @@ def scheduled(jvm, targets, keep_folder):
     def run(options, *args):
         done = targets["jdk17"].run(jvm, "Scheduled", *args, options=f"{options},export=off")
         kept = keep_folder / f"schedule-{args[0]}-{options.partition('=')[0]}"
-        shutil.copytree(done.out, kept, dirs_exist_ok=True)
+        done.keep_as(kept)
         return done
 
     return run

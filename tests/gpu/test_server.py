@@ -1,14 +1,13 @@
 """examples/server: its answers, also while recording starts and stops."""
 
 import bisect
-import time
 import urllib.error
 from collections import Counter
 
 import pytest
 
 from harness import gpuprof, server
-from harness.command import cupti_state
+from harness.control import cupti_state, eventually
 from harness.journal import entries_named
 from harness.programs import MS
 
@@ -53,9 +52,7 @@ def test_starts_and_stops_fail_no_request_and_each_captures_kernels(
         gpuprof("ctl", child.pid, "start")
         server.ask(child)
         gpuprof("ctl", child.pid, "stop")
-        deadline = time.monotonic() + 20
-        while not (state := cupti_state(child.pid)).startswith(outcome):
-            assert time.monotonic() < deadline, state
+        eventually(lambda: cupti_state(child.pid).startswith(outcome), outcome)
     run = server.finish(child)
 
     (header,) = entries_named(run.out, "header")

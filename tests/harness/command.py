@@ -1,6 +1,5 @@
 """Runs the gpuprof command."""
 
-import json
 import subprocess
 from collections.abc import Mapping
 
@@ -18,8 +17,3 @@ def gpuprof(
         f"{' '.join(command)} exited with {result.returncode}:\n{result.stdout}{result.stderr}"
     )
     return result
-
-
-def cupti_state(pid: int) -> str:
-    status = json.loads(gpuprof("ctl", pid, "status", "--json").stdout)
-    return str(next(it["detail"] for it in status["sources"] if it["name"] == "cupti"))

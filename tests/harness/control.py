@@ -24,10 +24,18 @@ def refusal(pid: int, *args: object) -> str:
     return line
 
 
-def eventually(holds: Callable[[], object]) -> None:
+def is_recording(pid: int) -> bool:
+    return bool(ctl(pid, "status")["recording"])
+
+
+def cupti_state(pid: int) -> str:
+    return str(next(it["detail"] for it in ctl(pid, "status")["sources"] if it["name"] == "cupti"))
+
+
+def eventually(holds: Callable[[], object], what: str = "it") -> None:
     deadline = time.monotonic() + PATIENCE
     while not holds():
-        assert time.monotonic() < deadline, f"it did not come about in {PATIENCE} s"
+        assert time.monotonic() < deadline, f"{what} did not come about in {PATIENCE} s"
         time.sleep(0.01)
 
 

@@ -1,12 +1,12 @@
 """Drives the program Incidents, and finds the dumps that a process writes."""
 
 import re
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from harness.command import gpuprof
+from harness.control import eventually
 from harness.jvm import Child, Jvm, Run
 from harness.programs import Target
 from harness.recording import Recording
@@ -22,11 +22,21 @@ def bytes_in(folder: Path, pattern: str = "**/*") -> int:
 
 
 def wait_until(child: Child, holds: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + 60
-    while not holds():
-        assert child.process.poll() is None, f"the child ended before {what}"
-        assert time.monotonic() < deadline, f"60 s passed without {what}"
-        time.sleep(0.02)
+    eventually(lambda: holds() or child.process.poll() is not None, what)
+    assert child.process.poll() is None, f"the child ended before {what}"
+
+
+def segments(out: Path) -> list[int]:
+    files = (out / "recording").glob("segment-*")
+    return sorted(int(file.name.removeprefix("segment-")) for file in files)
+
+
+def await_deletion(child: Child) -> None:
+    """Returns once all that has been recorded so far is deleted. It needs a load."""
+    wait_until(child, lambda: segments(child.out), "a segment")
+    # What is still in the buffer may go into the next.
+    last = segments(child.out)[-1] + 1
+    wait_until(child, lambda: segments(child.out)[:1] > [last], "a segment being deleted")
 
 
 class Service:
@@ -42,15 +52,10 @@ class Service:
             self.child.await_line(f"done {self._lines}")
 
     def segments(self) -> list[int]:
-        files = (self.out / "recording").glob("segment-*")
-        return sorted(int(file.name.removeprefix("segment-")) for file in files)
+        return segments(self.out)
 
     def forget_the_present(self) -> None:
-        """Returns once all that has been recorded so far is deleted. It needs a load."""
-        wait_until(self.child, self.segments, "a segment")
-        # What is still in the buffer may go into the next.
-        last = self.segments()[-1] + 1
-        wait_until(self.child, lambda: self.segments()[:1] > [last], "a segment being deleted")
+        await_deletion(self.child)
 
     def dump(self) -> Recording:
         gpuprof("ctl", self.child.pid, "dump")

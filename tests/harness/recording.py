@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -76,6 +77,11 @@ class Recording:
     def export(self, file: Path) -> Path:
         gpuprof("export", self.out, "--format", "chrome", "-o", file)
         return file
+
+    def keep_as(self, folder: Path) -> None:
+        """Copies it, but for the trace, which is large and can be made again."""
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.out, folder, ignore=shutil.ignore_patterns("trace.*"))
 
     @cached_property
     def _thread_names(self) -> dict[tuple[int, int], str]:

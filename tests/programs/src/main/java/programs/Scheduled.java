@@ -190,6 +190,9 @@ final class Scheduled {
   }
 
   private void untilTheScheduleIsOver() throws InterruptedException {
+    stream.launch(IN_A_GAP);
+    stream.synchronize();
+    GpuProf.start();
     try (Region outer = GpuProf.region("outer")) {
       while (schedule().isOn()) {
         stream.launchIn("tick", 1);
