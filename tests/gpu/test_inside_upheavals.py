@@ -17,7 +17,7 @@ def run_through(target, jvm, options):
     )
     graph = ["region=first", "capture", "launch=spin", "captured", "replay", "wait"]
     steps = [LOAD, "blocks=64", *first, *graph, "stop", "start", *restarted]
-    steps += ["context", LOAD, *elsewhere, "destroy", "use=0", *back]
+    steps += ["context", LOAD, *elsewhere, "destroy", "use=0", LOAD, *back]
     run = target.run(jvm, "Modules", *steps, options=options)
     assert (run.stdout, run.agent_lines) == ("", [])
     assert run.lost.keys() <= {"launches_not_sampled", "picks_skipped"}
