@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         // With no driver to initialize the profiler, a host object is what sets up its tables.
         Chip { profiler: profiler.clone(), name: name.clone(), collector: Collector::Range, availability: None }
             .host()?;
-        println!("{:?}", SassMetrics::open(&profiler)?.metric_ids(name)?.0);
+        println!("{:?}", SassMetrics::open(&profiler)?.metric_ids(name)?);
     }
     Ok(())
 }

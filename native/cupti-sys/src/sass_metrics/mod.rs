@@ -57,18 +57,25 @@ impl SassMetrics {
         Ok(Self { profiler: profiler.clone(), functions: Arc::new(profiler.table(Functions::load)?) })
     }
 
-    /// Call it once for a device, which must have a context. It is never undone, because CUPTI 13.0 refuses a second
-    /// configuration as out of memory, even after the first is unset.
-    pub fn configure(self, device: u32) -> Result<Patcher, ProfilerError> {
-        let chip = CString::new(self.profiler.chip_name(device)?).unwrap_or_default();
-        let list = Box::leak(Box::new(METRICS.map(|_| abi::Config { id: 0, granularity: abi::WHOLE_GPU })));
-        for (config, name) in list.iter_mut().zip(METRICS) {
+    /// In the order of [`METRICS`].
+    pub fn metric_ids(&self, chip: &str) -> Result<[u64; METRICS.len()], ProfilerError> {
+        let chip = CString::new(chip).unwrap_or_default();
+        let mut ids = [0; METRICS.len()];
+        for (id, name) in ids.iter_mut().zip(METRICS) {
             let (size, chip, name) = (abi::PROPERTIES_SIZE, chip.as_ptr(), name.as_ptr());
             let mut params = abi::PropertiesParams { size, private: 0, chip, name, id: 0, texts: [0; 2] };
             // SAFETY: both are C strings.
             unsafe { call!(self, cuptiSassMetricsGetProperties(&mut params)) }?;
-            config.id = params.id;
+            *id = params.id;
         }
+        Ok(ids)
+    }
+
+    /// Call it once for a device, which must have a context. It is never undone, because CUPTI 13.0 refuses a second
+    /// configuration as out of memory, even after the first is unset.
+    pub fn configure(self, device: u32) -> Result<Patcher, ProfilerError> {
+        let ids = self.metric_ids(&self.profiler.chip_name(device)?)?;
+        let list = Box::leak(Box::new(ids.map(|id| abi::Config { id, granularity: abi::WHOLE_GPU })));
         let (count, configs) = (list.len(), list.as_mut_ptr());
         let mut params = abi::SetConfigParams { size: abi::SET_CONFIG_SIZE, private: 0, count, configs, device };
         // SAFETY: the list is never freed.
