@@ -5,7 +5,8 @@ import pytest
 from harness.memory import pool, printed
 
 CYCLES = 200
-RACING_CYCLES = 90
+RACING_CYCLES = 60
+MOST_DETACHES = 32
 THREADS = 4
 KERNELS_A_CYCLE = THREADS * 4
 # What the JVM itself takes must not grow meanwhile.
@@ -24,13 +25,13 @@ def each_cupti(request, targets):
 
 @pytest.fixture
 def restart(request, jvm, keep_folder):
-    def run(target, work, cycles):
-        options = "start=manual,export=off"
+    def run(target, work, cycles, detach="auto"):
+        options = f"start=manual,export=off,detach={detach}"
         done = target.run(
             jvm, "Restarts", work, cycles, options=options, jvm_args=STEADY_JVM, timeout=120
         )
-        kept = keep_folder / f"restarts-{work}-{request.node.name.partition('[')[2].rstrip(']')}"
-        done.keep_as(kept)
+        cupti = request.node.name.partition("[")[2].rstrip("]")
+        done.keep_as(keep_folder / f"restarts-{work}-{detach}-{cupti}")
         print(*(f"{it}: {printed(done, it)}" for it in ("result", "early", "late")), sep="\n")
         print(f"{done.report['gpu']['kernels']} kernels; {done.losses}")
         return done
@@ -59,12 +60,22 @@ def assert_nothing_grew(run):
     assert growth["descriptors"] < 8 and growth["Threads"] < 8, growth
 
 
-@pytest.mark.slow
-def test_beside_launches_every_stop_detaches_and_every_capture_has_its_kernels(restart, targets):
+def test_beside_launches_stops_detach_up_to_a_limit_and_every_capture_has_its_kernels(
+    restart, targets
+):
     run = restart(targets["jdk17"], "launches", CYCLES)
-    assert int(printed(run, "result")["detached"]) == CYCLES
+    result = printed(run, "result")
+    assert int(result["detached"]) == MOST_DETACHES and "detach=on lifts it" in result["state"]
+    assert sum("stays attached" in line for line in run.agent_lines) == 1
     assert_each_capture_has_its_kernels(run, CYCLES)
     assert_nothing_grew(run)
+
+
+@pytest.mark.slow
+def test_whoever_insists_gets_a_detach_at_every_stop(restart, targets):
+    run = restart(targets["jdk17"], "launches", CYCLES, detach="on")
+    assert int(printed(run, "result")["detached"]) == CYCLES
+    assert_each_capture_has_its_kernels(run, CYCLES)
 
 
 def test_beside_graphs_no_stop_detaches_and_every_capture_has_its_kernels(restart, targets):

@@ -40,7 +40,7 @@ def test_it_serves_loopback_and_refuses_a_wrong_body(jvm, targets):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "outcome"),
-    [([], "detached"), (["--graphs"], "stays attached")],
+    [([], ("detached", "stays attached, which slows launches: each")), (["--graphs"], "stays")],
     ids=["launches", "graphs"],
 )
 def test_starts_and_stops_fail_no_request_and_each_captures_kernels(

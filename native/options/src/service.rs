@@ -68,7 +68,7 @@ pub const SPECS: &[Spec] = &[
         key: "detach",
         syntax: "auto|on|off",
         default: "auto",
-        help: "With auto, a stop takes CUPTI out of the process where that is safe, so that it costs nothing until the next start. With on, also in a JVM that gpuprof came into by an attach: you vouch that it uses no CUDA graph.",
+        help: "With auto, a stop takes CUPTI out of the process where that is safe, so that it costs nothing until the next start. It does so 32 times, since each leaks GPU memory. With on there is no such limit, and it does so after an attach too: you vouch that the JVM uses no CUDA graph.",
         set: |options, text| detach(&mut options.detach, text),
     },
     Spec {

@@ -12,9 +12,7 @@ use gpuprof_options::StackDetail;
 
 use super::allocations::{self, Effect, FOLLOWED};
 use super::detach::{self, hazards, hazards::Hazard};
-use super::device_wait;
 use crate::guard::in_session;
-use crate::session::Session;
 use crate::sources::jvm::call_stacks;
 use crate::store::Owner;
 use crate::{memory, thread};
@@ -67,21 +65,14 @@ pub fn kind_of(id: u32) -> Option<CallKind> {
     BY_ID.get(id as usize)?.map(|call| call.kind)
 }
 
-pub fn set_enabled(cupti: &Cupti, on: bool) {
-    let stays_on = |id| device_wait::follows(id) && in_session(|session| session.options.sync) == Some(true);
-    for &(_, id) in TRACED.iter().flat_map(|(calls, _)| *calls).filter(|&&(_, id)| on || !stays_on(id)) {
+/// They are never switched off. Doing so beside threads that replay graphs makes CUPTI 13.0 give later replays the
+/// correlation ids of others, and in the end no records at all.
+pub fn enable(cupti: &Cupti) {
+    for &(_, id) in TRACED.iter().flat_map(|(calls, _)| *calls) {
         // An older CUPTI refuses the newer ids. Work from such a call is reported as having no launch.
-        let _ = cupti.set_callback(abi::DOMAIN_DRIVER_API, id, on);
+        let _ = cupti.set_callback(abi::DOMAIN_DRIVER_API, id, true);
     }
-    let _ = cupti.set_callback(abi::DOMAIN_RESOURCE, abi::MODULE_LOADED, on);
-}
-
-/// For a stop that leaves CUPTI attached. A mode keeps its callbacks: without a call's exit it would never open
-/// its gate again.
-pub fn rest(cupti: &Cupti, session: &Session) {
-    if !session.options.inspection.is_on() {
-        set_enabled(cupti, false);
-    }
+    let _ = cupti.set_callback(abi::DOMAIN_RESOURCE, abi::MODULE_LOADED, true);
 }
 
 /// Only while it may still decide whether to detach.

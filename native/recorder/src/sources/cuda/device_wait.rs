@@ -37,7 +37,7 @@ enum Waiter {
 }
 
 /// The calls that must be heard of for as long as the process lives.
-pub fn follows(id: u32) -> bool {
+fn follows(id: u32) -> bool {
     matches!(calls::kind_of(id), Some(CallKind::BeginCapture | CallKind::EndCapture))
 }
 

@@ -206,7 +206,7 @@ impl Cuda {
         drop(state);
         if let Some(cupti) = tracer::cupti().filter(|_| tracing) {
             buffers::flush_begins();
-            let _ = cupti.flush(false);
+            tracer::flush(cupti);
             inspect::tick();
         }
         goes_on
@@ -253,7 +253,7 @@ impl Source for Cuda {
         // One flush a job, so that a stop never queues behind this wait.
         let flush = move || {
             SOURCE.describe_devices(session);
-            detach::unless_leaving(|| cupti.flush(false));
+            detach::unless_leaving(|| tracer::flush(cupti));
         };
         buffers::flush_until_back(deadline, || worker::run(STOP_ALLOWANCE, flush));
         if session.options.inspection.is_on() {

@@ -60,19 +60,23 @@ fn set_up(cupti: &Cupti, session: &Session, traces: bool) -> Result<(), SetupErr
 pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
     cupti.enable_gpu_work().map_err(|error| cupti.explain(error))?;
     inspect::start();
-    calls::set_enabled(cupti, true);
+    calls::enable(cupti);
     calls::follow_memory(cupti);
     Ok(())
 }
 
+/// Takes the buffers whose work has all ended. False if CUPTI refuses.
+pub fn flush(cupti: &Cupti) -> bool {
+    inspect::between_picks(|| cupti.flush(false).is_ok()).unwrap_or(true)
+}
+
 /// Collects the work that is queued, for at most `wait`, and stops tracing. True if that work has all ended.
-/// The callbacks stay on, so that no graph goes unseen before `detach` has decided.
 ///
 /// Synchronising would need a context, would break a graph capture, and might never return. A plain
 /// flush returns a buffer only when all its work has ended, so waiting for the buffers does the same job.
 pub fn disable(cupti: &Cupti, wait: Duration) -> bool {
     let deadline = Instant::now() + wait;
-    let flush = || cupti.flush(false).is_ok();
+    let flush = || flush(cupti);
     let drained = buffers::flush_until_back(deadline, flush);
     inspect::stop(deadline);
     cupti.disable_gpu_work();

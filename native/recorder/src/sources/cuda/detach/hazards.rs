@@ -17,6 +17,8 @@ use crate::sources::nvtx;
 const OLDEST_INTERFACE: u32 = 27;
 /// With these, PyTorch's profiler takes orders from outside the program.
 const KINETO_VARIABLES: [&str; 2] = ["KINETO_USE_DAEMON", "KINETO_CONFIG"];
+/// CUPTI 13.0 loses 0.6 MB of the GPU's memory and 80 KB of the host's at each.
+const MOST_DETACHES: u32 = 32;
 const NO_DEVICE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +31,7 @@ pub enum Hazard {
     OtherTool,
     Graphs,
     UnseenGraphs,
+    Leaks,
     SeveralDevices,
     UnfinishedWork,
     Refused,
@@ -63,6 +66,7 @@ impl fmt::Display for Hazard {
                 "the program may have used a CUDA graph before gpuprof came, and detaching could then crash it; \
                  if it uses none, attach with --options detach=on"
             }
+            Self::Leaks => "each detach leaks 0.6 MB of GPU memory, and their limit is reached; detach=on lifts it",
             Self::SeveralDevices => "the program uses several GPUs, and detaching could then hang it",
             Self::UnfinishedWork => "GPU work was still running after gpu_wait=, and detaching would wait for it",
             Self::Refused => "cuptiFinalize failed",
@@ -82,6 +86,13 @@ pub fn note(hazard: Hazard) {
     if SEEN.get().is_none() && SEEN.set(hazard).is_ok() {
         worker::tick_early();
     }
+}
+
+static DETACHES: AtomicU32 = AtomicU32::new(0);
+
+/// CUPTI comes back after a detach.
+pub fn note_return() {
+    DETACHES.fetch_add(1, Ordering::Relaxed);
 }
 
 /// For each GPU record. Detaching holds launches back while it waits for one device, whose kernel may be waiting
@@ -118,6 +129,13 @@ pub fn why_stay(cupti: &Cupti, session: &Session) -> Option<Hazard> {
         .or_else(seen)
         .or_else(|| is_shared(session).then_some(Hazard::OtherTool))
         .or_else(|| attachment::may_have_missed_graphs(session).then_some(Hazard::UnseenGraphs))
+        .or_else(|| has_leaked_enough(session).then_some(Hazard::Leaks))
+}
+
+/// In a JVM that was attached to, only a capture with `detach=on` gets this far.
+fn has_leaked_enough(session: &Session) -> bool {
+    let insists = session.options.detach == Detach::On || session.installation.attachment.is_some();
+    !insists && DETACHES.load(Ordering::Relaxed) >= MOST_DETACHES
 }
 
 /// libtorch always links libcupti, and leaves it alone unless its profiler runs. That shows in the records.

@@ -35,6 +35,7 @@ pub fn listens(session: &Session) {
 
 /// CUPTI has left, and is about to come back.
 pub fn clean_up() {
+    hazards::note_return();
     buffers::write_off_loans();
     virtual_memory::forget_all();
 }
@@ -47,11 +48,11 @@ pub fn started(session: &Session) {
     tell(session, true, "attached: recording");
 }
 
-/// Tracing is off, but the callbacks are still on. `drained` says whether all traced work has ended.
+/// Tracing is off. `drained` says whether all traced work has ended.
 pub fn stopped(cupti: &Cupti, drained: bool, session: &Session) {
     let unfinished = (!drained).then_some(Hazard::UnfinishedWork);
     match hazards::why_stay(cupti, session).or(unfinished) {
-        _ if session.capture.is_closing() => calls::rest(cupti, session),
+        _ if session.capture.is_closing() => {}
         Some(hazard) => stay(cupti, hazard, session),
         None => {
             memory::driver::identify_all(allocations::identity);
@@ -87,7 +88,6 @@ pub fn tick(cupti: &Cupti, session: &Session) {
 
 fn stay(cupti: &Cupti, hazard: Hazard, session: &Session) {
     static SAID: Once = Once::new();
-    calls::rest(cupti, session);
     calls::follow_graphs(cupti, hazard.may_pass());
     tell(session, true, format!("stays attached, which slows launches: {hazard}"));
     if hazard.is_news() && session.installation.attachment.is_none() {

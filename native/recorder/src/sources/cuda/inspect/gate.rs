@@ -10,6 +10,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 const PICK_WAITS: Duration = Duration::from_secs(2);
 /// Other threads wait this long for one pick. Its kernel may be waiting for one of theirs.
 const OTHERS_WAIT: Duration = Duration::from_secs(10);
+const FLUSH_WAITS: Duration = Duration::from_millis(500);
 
 static GATE: Gate = Gate::new();
 
@@ -77,6 +78,14 @@ impl Gate {
         Pass(self)
     }
 
+    fn pass_between_picks(&'static self, patience: Duration) -> Option<Pass> {
+        let mut state = self.take_turn(patience);
+        state.picked_since.is_none().then(|| {
+            state.passing += 1;
+            Pass(self)
+        })
+    }
+
     fn pick(&'static self, for_pick: Duration, for_calls: Duration) -> Option<Pick> {
         let mut state = self.take_turn(for_pick);
         if state.picked_since.is_some() || state.graph_captures > 0 {
@@ -109,6 +118,11 @@ impl Gate {
 
 pub fn pass() -> Pass {
     GATE.pass(OTHERS_WAIT)
+}
+
+/// For CUPTI's flush, which can deadlock with a launch that CUPTI is patching. `None` during a long pick.
+pub fn between_picks<T>(work: impl FnOnce() -> T) -> Option<T> {
+    GATE.pass_between_picks(FLUSH_WAITS).map(|_pass| work())
 }
 
 /// `None` if the launch can't be alone, or a graph is being captured: waiting for the GPU would spoil that capture.

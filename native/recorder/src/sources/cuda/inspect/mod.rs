@@ -28,6 +28,7 @@ use crate::clock;
 use crate::session::Session;
 use crate::store::Writer;
 pub use callback::on_call;
+pub use gate::between_picks;
 pub use launch::Launch;
 
 /// Hooks of the program's threads run inside a CUPTI callback. Driver calls that they make are not recorded.
