@@ -55,6 +55,12 @@ def test_a_kernel_is_sampled_before_it_is_patched(jvm):
     assert (spin["samples"]["count"], spin["counted_launches"]) == (SAMPLES_PER_LAUNCH, 0)
 
 
+def test_no_flush_meets_a_patched_launch(jvm):
+    run = run_steps(jvm, "instructions=on", LOAD, "millis=700", "launch=spin")
+    assert inside(run, "spin")["counted_launches"] == 1
+    assert "fake:" not in run.stderr
+
+
 def test_where_sampling_is_refused_every_picked_launch_is_patched(jvm):
     options = "instructions=on,pc=on"
     run = run_steps(jvm, options, LOAD, "launch=spin,3", fail="cuptiPCSamplingEnable:26")

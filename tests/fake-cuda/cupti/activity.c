@@ -2,9 +2,11 @@
 // by a worker thread once they are full and all their work has ended.
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "code.h"
 #include "fake_cupti.h"
 
 enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64 };
@@ -218,6 +220,7 @@ CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   refuse_while_finalizing();
   if (!complete_buffer) return CUPTI_ERROR_INVALID_OPERATION;
+  if (is_patched(0)) fprintf(stderr, "fake: a flush can deadlock with a patched launch\n");
   deliver(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? ALL : COMPLETE);
   return CUPTI_SUCCESS;
 }

@@ -138,6 +138,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
   if (subscriber != &the_subscriber || !subscriber->taken || id == 0)
     return CUPTI_ERROR_INVALID_PARAMETER;
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CUPTI_DRIVER_TRACE_CBID_SIZE) {
+    // The real one then mixes up the replays of other threads.
+    if (!enable && id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) abort();
     subscriber->enabled[id] = enable;
   } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id < CUPTI_CBID_RESOURCE_SIZE) {
     subscriber->resource_enabled[id] = enable;
