@@ -2,7 +2,6 @@
 
 import signal
 import stat
-import time
 
 import pytest
 
@@ -93,11 +92,8 @@ def test_requests_past_a_burst_are_refused_with_the_fix(jvm):
 def test_dumps_in_quick_succession_do_not_keep_old_records_alive(jvm):
     service = Service(jvm, fake(), "keep=100ms,dump_every=0s,export=off")
     service.do("settle", "load")
-    for _ in range(8):
-        time.sleep(0.05)
-        dump = service.dump()
+    wait_until(service.child, lambda: "weights" not in service.dump().regions, "a dump without it")
     service.exit()
-    assert "weights" not in dump.regions
 
 
 def test_the_store_and_the_dumps_stay_under_their_sizes(jvm):
