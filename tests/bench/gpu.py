@@ -128,6 +128,10 @@ def main() -> int:
         except turns.ContenderError as error:
             print(error, file=sys.stderr)
             results.verdicts.append(tables.Verdict(work.title, "Runs", "A contender failed", False))
+        except KeyboardInterrupt:
+            # The works before it took minutes, and still get their tables.
+            results.verdicts.append(tables.Verdict(work.title, "Runs", "Interrupted", False))
+            break
     if not args.profile:
         rows = [[name, *(row.get(it, "") for it in works)] for name, row in results.cells.items()]
         ratios = tables.markdown(["", *(work.title for work in works)], rows)

@@ -14,7 +14,7 @@ OWN_KERNELS = {"add_bias", "softmax_cross_entropy", "relu_backward", "sum_column
 BATCH, STEPS = 16, 2
 # Each change of pass is slow, and a kernel and grid must come often enough for them all.
 MODES = kernels.MODES | {
-    "counters": "counters=occupancy+memory,launches=1-6",
+    "counters": "counters=occupancy+memory,launches=1-12",
     "replay": "counters=on,replay=on,launches=1",
 }
 

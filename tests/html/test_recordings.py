@@ -1,5 +1,6 @@
 """The HTML report of recordings that are odd, damaged or nearly empty."""
 
+import re
 import shutil
 
 import pytest
@@ -68,8 +69,10 @@ def test_framework_frames_come_on_request(show, tmp_path):
 @pytest.mark.parametrize("name", STORED_NAMES)
 def test_a_stored_recording_shows_every_part(show, name):
     page = show(STORED / name)
-    assert {"Findings", "Timeline", "Flame graph", "Tables"} <= set(sections(page))
-    expect(page.locator(".warning")).to_have_count(0)
+    is_inspected = name.startswith("kernels-")
+    opening = "Inside kernels" if is_inspected else "Findings"
+    assert {opening, "Timeline", "Flame graph", "Tables"} <= set(sections(page))
+    expect(page.locator(".warning")).to_have_text([re.compile("slowed by")] * is_inspected)
     page.get_by_role("tab").last.click()
     assert not any(word in page.inner_text("body") for word in ["NaN", "undefined", "Infinity"])
 
