@@ -20,7 +20,8 @@ use crate::console::say;
 use crate::dump::Triggers;
 use crate::store::output_folder::{self, Unwritable};
 use crate::store::{
-    Captures, DrainThread, Flight, Folder, Journal, Limits, Names, Owner, Parts, Refusal, Repeats, Ring, Segments,
+    Captures, DrainThread, Flight, Folder, Journal, Limits, Mapping, Names, Owner, Parts, Refusal, Repeats, Ring,
+    Segments,
 };
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(null_mut());
@@ -88,7 +89,10 @@ impl Session {
         };
         let recording = Folder::open(&folder.join(RECORDING_FOLDER))?;
         let session = &*Box::leak(Box::new(Self {
-            ring: Ring::create(recording.create(RING_FILE)?, Layout::with_capacity(options.buffer_bytes))?,
+            ring: Ring::new(Mapping::create(
+                recording.create(RING_FILE)?,
+                Layout::with_capacity(options.buffer_bytes),
+            )?),
             journal: Journal::create(recording.create(JOURNAL_FILE)?, header)?,
             captures: Captures::new(options.flight.is_on()),
             repeats: Repeats::default(),

@@ -1,73 +1,45 @@
 //! The mapped ring. `gpuprof_format::ring` has its layout and protocol.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::AsRawFd;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use gpuprof_format::loss::{Loss, Losses};
 use gpuprof_format::ring::{CHUNK_BYTES, ChunkState, Layout};
-use memmap2::MmapRaw;
 
-use crate::prefetch;
+use super::mapping::{AtomicU32, AtomicU64, AtomicUsize, Mapping, prefetch, spin_loop};
 
 /// A few records ahead.
 const PREFETCH_BYTES: usize = 192;
 
 pub struct Ring {
-    map: MmapRaw,
-    layout: Layout,
+    mapping: Mapping,
     /// Lets a full ring refuse at once, with no search.
     free_chunks: AtomicUsize,
     claims: AtomicU32,
-    _locked: File,
 }
 
 impl Ring {
-    pub fn create(mut file: File, layout: Layout) -> io::Result<Self> {
-        // With holes in the file, a full disk would be a SIGBUS in the program's thread.
-        // SAFETY: no pointers.
-        match unsafe { libc::posix_fallocate(file.as_raw_fd(), 0, layout.file_bytes() as libc::off_t) } {
-            0 => {}
-            error => return Err(io::Error::from_raw_os_error(error)),
-        }
-        file.write_all(&layout.header())?;
-        // Where locks are unsupported, readers only lose the difference between running and crashed.
-        let _ = file.try_lock();
-        let map = MmapRaw::map_raw(&file)?;
-        Ok(Self { map, layout, free_chunks: layout.chunks().into(), claims: 0.into(), _locked: file })
-    }
-
-    fn word(&self, offset: usize) -> &AtomicU64 {
-        assert!(offset + 8 <= self.map.len());
-        // SAFETY: inside the mapping, aligned by the layout, and only ever used as an atomic.
-        unsafe { AtomicU64::from_ptr(self.map.as_mut_ptr().add(offset).cast()) }
+    pub fn new(mapping: Mapping) -> Self {
+        Self { free_chunks: mapping.layout().chunks().into(), claims: 0.into(), mapping }
     }
 
     fn state(&self, chunk: usize) -> &AtomicU64 {
-        self.word(Layout::state_offset(chunk))
-    }
-
-    fn data(&self, chunk: usize) -> *mut u8 {
-        assert!(chunk < self.layout.chunks());
-        self.map.as_mut_ptr().wrapping_add(self.layout.chunk_offset(chunk))
+        self.mapping.word(Layout::state_offset(chunk))
     }
 
     pub fn count(&self, loss: Loss, count: u64) -> u64 {
-        self.word(Layout::loss_offset(loss as usize)).fetch_add(count, Relaxed) + count
+        self.mapping.word(Layout::loss_offset(loss as usize)).fetch_add(count, Relaxed) + count
     }
 
     pub fn losses(&self) -> Losses {
         let mut losses = Losses::default();
         for &loss in Loss::ALL {
-            losses.add(loss, self.word(Layout::loss_offset(loss as usize)).load(Relaxed));
+            losses.add(loss, self.mapping.word(Layout::loss_offset(loss as usize)).load(Relaxed));
         }
         losses
     }
 
     pub fn chunks(&self) -> usize {
-        self.layout.chunks()
+        self.mapping.layout().chunks()
     }
 
     /// How many chunks have been claimed so far. It wraps.
@@ -85,8 +57,12 @@ impl Ring {
                 && word.compare_exchange(ChunkState::FREE.0, state.0, Acquire, Relaxed).is_ok()
         };
         // One is reserved for us above, though it may lie behind the search by the time it is ours.
-        let chunk = (0..self.chunks()).cycle().find(take)?;
-        Some(OwnedChunk { word: self.state(chunk), data: self.data(chunk), state })
+        loop {
+            if let Some(chunk) = (0..self.chunks()).find(take) {
+                return Some(OwnedChunk { word: self.state(chunk), data: self.mapping.chunk(chunk), state });
+            }
+            spin_loop();
+        }
     }
 
     /// The chunks in use, oldest first.
@@ -126,7 +102,7 @@ impl OwnedChunk<'_> {
     pub fn publish(&mut self, len: usize) {
         self.state = self.state.extended(len.min(self.room()));
         self.word.store(self.state.0, Release);
-        prefetch::for_writing(self.data.wrapping_add(self.state.published() + PREFETCH_BYTES));
+        prefetch(self.data.wrapping_add(self.state.published() + PREFETCH_BYTES));
     }
 }
 
@@ -146,7 +122,9 @@ pub struct ChunkView<'r> {
 impl ChunkView<'_> {
     pub fn published(&self) -> &[u8] {
         // SAFETY: published bytes don't change until `free`, which consumes this view.
-        unsafe { std::slice::from_raw_parts(self.ring.data(self.index), self.state.published().min(CHUNK_BYTES)) }
+        unsafe {
+            std::slice::from_raw_parts(self.ring.mapping.chunk(self.index), self.state.published().min(CHUNK_BYTES))
+        }
     }
 
     pub fn free(self) {

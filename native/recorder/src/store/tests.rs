@@ -9,11 +9,8 @@ use super::drain::Drain;
 use super::*;
 
 fn ring(folder: &Path, chunks: usize) -> Ring {
-    Ring::create(
-        Folder::open(folder).unwrap().create("ring").unwrap(),
-        Layout::with_capacity((chunks * CHUNK_BYTES) as u64),
-    )
-    .unwrap()
+    let file = Folder::open(folder).unwrap().create("ring").unwrap();
+    Ring::new(Mapping::create(file, Layout::with_capacity((chunks * CHUNK_BYTES) as u64)).unwrap())
 }
 
 fn write(writer: &mut Writer, thread: ThreadId, value: i64) -> bool {

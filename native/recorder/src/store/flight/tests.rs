@@ -9,7 +9,7 @@ use super::allocations::Allocations;
 use super::threads::Site;
 use super::*;
 use crate::store::drain::Drain;
-use crate::store::{Writer, excerpt};
+use crate::store::{Mapping, Writer, excerpt};
 
 struct Counters(Arc<Mutex<Vec<i64>>>);
 
@@ -34,7 +34,7 @@ fn records_that_depend_on_other_threads_are_followed_once_and_in_order() {
     const COUNT: i64 = 40_000;
     let path = tempfile::tempdir().unwrap();
     let folder = &Folder::open(path.path()).unwrap();
-    let ring = &Ring::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20)).unwrap();
+    let ring = &Ring::new(Mapping::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20)).unwrap());
     let (journal, captures, seen) = (&journal_in(folder), &Captures::new(true), Arc::default());
     captures.note(&Entry::Start { time: clock::now() }, ring);
     let limits = Limits { nanoseconds: None, bytes: 16 * 1024 };
