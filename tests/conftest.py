@@ -14,6 +14,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--keep", metavar="DIR", help="keep the libtorch tests' recordings and Kineto's trace there"
     )
+    parser.addoption("--kills", type=int, help="how many JVMs test_kills.py kills (20; 4 on a GPU)")
 
 
 def pytest_collection_modifyitems(config, items):

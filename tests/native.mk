@@ -25,6 +25,8 @@ all: $(addprefix $(OUT)/,libbridge.so launch-loop libnvtx_user.so libnvtx_listen
 
 all: $(OUT)/libitt_listener.so $(OUT)/strange-torch/libtorch_cpu.so $(addprefix $(OUT)/,liblaunches.so libpc_sampler.so libmalloc_counter.so)
 
+all: $(OUT)/libkill_at.so $(OUT)/count-records
+
 define fake
 all: $(OUT)/fake-$(1)/driver/libcuda.so.1 $(OUT)/fake-$(1)/cupti/libcupti.so.$(1)
 
@@ -62,6 +64,15 @@ $(OUT)/liblaunches.so: $(wildcard tests/native/launches.*) $(DEVICE) | $(FAKE_DR
 
 $(OUT)/libpc_sampler.so $(OUT)/libmalloc_counter.so: $(OUT)/lib%.so: tests/native/%.c
 	$(LIBRARY) $(JNI) -lrt -ldl
+
+$(OUT)/libkill_at.so: tests/native/kill_at.c
+	$(LIBRARY) -ldl
+
+# Optimised, since it must keep up with a GPU's full launch rate. A release build would compile every dependency again.
+$(OUT)/count-records: native/format/examples/count_records.rs $(wildcard native/format/src/*.rs)
+	cargo build --quiet --locked --package gpuprof-format --example count_records \
+	  --config profile.dev.package.gpuprof-format.opt-level=3
+	mkdir -p $(@D) && strip -o $@ "$${CARGO_TARGET_DIR:-target}/debug/examples/count_records"
 
 $(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
 	$(LIBRARY) $(CUDA) $(JNI) -ldl

@@ -10,6 +10,8 @@
 //   ENABLE_ERROR       the CUptiResult with which cuptiActivityEnable fails
 //   FINALIZE_ERROR     the CUptiResult with which cuptiFinalize fails
 //   FINALIZE_US        how long it takes, once the GPU's work has ended (2000)
+//   HANG               calls that never return, after so many that do: FUNCTION:COUNT. It serves
+//                      cuptiSubscribe and cuptiActivityEnable, Disable and FlushAll
 //   TELL_ATTACHMENT    1 to print a line at each subscription and each cuptiFinalize
 //   PROFILER_ERROR     the CUptiResult with which every use of the counter hardware fails
 //   VIRTUAL_DEVICE     the device that is a virtual GPU with profiling disabled (none)

@@ -88,3 +88,44 @@ def test_a_gpu_that_is_never_idle_still_delivers_its_kernels(jvm, target):
     assert 0 < recorded <= ended + 1
     assert recorded + run.lost["launches_without_kernel"] >= ended
     assert "busy at least" in run.report["verdict"]
+
+
+NO_CORE_FILE = ("sh", "-c", 'ulimit -c 0; exec "$@"', "sh")
+
+
+@pytest.mark.parametrize(
+    ("how", "flag", "code"),
+    [
+        ("segfault", "-XX:+CreateCoredumpOnCrash", -signal.SIGABRT),
+        ("segfault", "-XX:-CreateCoredumpOnCrash", 1),
+        ("heap", "-XX:+ExitOnOutOfMemoryError", 3),
+    ],
+)
+def test_a_crash_leaves_what_was_delivered_and_counts_the_rest(jvm, targets, how, flag, code):
+    jvm_args = ["-Xmx32m", flag]
+    run = targets["jdk17"].run(
+        jvm, "Deaths", how, jvm_args=jvm_args, launcher=NO_CORE_FILE, expect=code
+    )
+    assert launched(run)[1, "finished"] == 10
+    last = run.region("last")
+    assert (last["calls"], last["unfinished"]) == (1, 1)
+    assert last["kernels"] + run.lost.get("launches_without_kernel", 0) >= 2
+    assert "damaged_blocks" not in run.losses
+
+
+@pytest.mark.parametrize(("how", "code"), [("throw", 1), ("heap", 1), ("exit", 6), ("watchdog", 4)])
+def test_errors_native_exits_and_watchdogs_keep_their_code_and_the_trace(jvm, targets, how, code):
+    run = targets["jdk17"].run(jvm, "Deaths", how, jvm_args=["-Xmx32m"], expect=code)
+    assert run.report["recording"]["state"] == "finished"
+    assert (run.out / "trace.json.gz").exists()
+    assert (run.region("finished")["kernels"], run.region("last")["kernels"]) == (10, 2)
+
+
+def test_stops_give_up_on_a_kernel_that_never_ends_and_keep_the_work_beside_it(jvm, targets):
+    options = "start=manual,gpu_wait=500ms"
+    child = targets["jdk17"].start(jvm, "Switching", "endless", options=options)
+    child.await_line("stopped twice")
+    child.send_signal(signal.SIGKILL)
+    run = child.wait(expect=-signal.SIGKILL)
+    assert launched(run) == {(2, "beside"): 1, (3, "afterwards"): 1}
+    assert run.lost["launches_without_kernel"] == 2

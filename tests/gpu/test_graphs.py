@@ -1,5 +1,6 @@
 import pytest
 
+from harness.growth import STEADY_JVM, assert_nothing_grew
 from harness.programs import calls_by_correlation, launched
 
 
@@ -46,3 +47,24 @@ def test_graph_kernels_name_their_graph_and_its_launch(run):
         ("cuLaunchKernel", 0),
     )
     assert len({0, early[2], late[2]}) == 3
+
+
+def test_a_stop_and_a_start_in_the_middle_of_a_graphs_capture_leave_it_whole(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Switching", "capture", options="start=manual")
+    assert launched(run) == {(width, "replay"): 1 for width in (1, 2, 3)}
+    # The second recording did not see the capture begin, so it misses that one launch's kernel.
+    assert run.lost == {"launches_without_kernel": 1}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("graphs", "replays"), [(1, 1_000_000), (20_000, 2)])
+def test_memory_stays_flat_over_many_replays_and_many_graphs(jvm, targets, graphs, replays):
+    run = targets["jdk17"].run(
+        jvm, "ManyGraphs", graphs, replays, options="export=off", jvm_args=STEADY_JVM, timeout=240
+    )
+    print(run.stdout)
+    kernels = 2 * graphs * replays
+    assert run.region("rare")["kernels"] == kernels // 4
+    assert run.region("usual")["kernels"] == kernels // 4 * 3
+    assert run.lost == {}
+    assert_nothing_grew(run)

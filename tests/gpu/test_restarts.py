@@ -2,19 +2,15 @@
 
 import pytest
 
+from harness.growth import STEADY_JVM, assert_nothing_grew
 from harness.memory import pool, printed
+from harness.programs import launched
 
 CYCLES = 200
 RACING_CYCLES = 60
 MOST_DETACHES = 32
 THREADS = 4
 KERNELS_A_CYCLE = THREADS * 4
-# What the JVM itself takes must not grow meanwhile.
-STEADY_JVM = (
-    *("-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC"),
-    *("-XX:TieredStopAtLevel=1", "-XX:-UseDynamicNumberOfCompilerThreads"),
-)
-MOST_GROWTH_KB = 16 << 10
 MIB = 1 << 20
 
 
@@ -48,16 +44,6 @@ def assert_each_capture_has_its_kernels(run, cycles):
     # A thread may also be held up inside a launch for as long as the stop takes.
     assert lost.pop("launches_without_kernel", 0) <= THREADS * cycles
     assert lost == {}
-
-
-def assert_nothing_grew(run):
-    early, late = printed(run, "early"), printed(run, "late")
-    growth = {name: int(late[name]) - int(early[name]) for name in early}
-    # Some kernels do not tell anonymous memory from the ring's pages.
-    assert growth.get("RssAnon", growth["VmRSS"] - (32 << 10)) < MOST_GROWTH_KB, growth
-    assert growth["device kB"] < MOST_GROWTH_KB, growth
-    # A leak would be one for each cycle. A thread that is just ending is none.
-    assert growth["descriptors"] < 8 and growth["Threads"] < 8, growth
 
 
 def test_beside_launches_stops_detach_up_to_a_limit_and_every_capture_has_its_kernels(
@@ -109,3 +95,19 @@ def test_what_was_freed_while_detached_leaves_the_figures_and_the_rest_stays(jvm
     assert pool(run, "device")["peak_bytes"] == kept + later
     assert run.losses["detached_allocations"] == 1 and run.lost == {}
     assert [run.region(name)["kernels"] for name in ("first", "second")] == [1, 1]
+
+
+def test_a_start_or_a_stop_may_come_inside_a_region(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Switching", "inside", options="start=manual")
+    assert launched(run) == {(cycle, "stopping"): 1 for cycle in range(1, CYCLES + 1)}
+    assert run.region("stopping")["unfinished"] == run.report["recording"]["captures"] == CYCLES
+    assert run.lost == {}
+
+
+def test_threads_may_race_to_start_and_stop_up_to_the_exit(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Switching", "racing", options="start=manual", expect=5)
+    found = launched(run)
+    assert found.pop((9, "afterwards")) == 1
+    assert found and all(region in (f"racer {width}", None) for width, region in found)
+    assert run.report["recording"]["state"] == "finished"
+    assert "recorder_faults" not in run.losses

@@ -41,6 +41,10 @@ NATIVE(jint, forkChildThatStays) {
   return child;
 }
 
+NATIVE(void, exitProcess, jint code) { exit(code); }
+
+NATIVE(void, writeTo, jlong address) { *(volatile char *)address = 0; }
+
 NATIVE(jlong, openDevice, jint ordinal) {
   Device *device = calloc(1, sizeof *device);
   check(env, device_open(device, ordinal));
@@ -116,6 +120,12 @@ NATIVE(void, beginCapture, jlong device, jlong stream) {
   check(env, cuStreamBeginCapture((CUstream)stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
 }
 
+// Unlike a global capture, it leaves other threads free to wait for their streams.
+NATIVE(void, beginLocalCapture, jlong device, jlong stream) {
+  use(device);
+  check(env, cuStreamBeginCapture((CUstream)stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+}
+
 NATIVE(jlong, endCapture, jlong device, jlong stream) {
   CUgraph graph = NULL;
   CUgraphExec executable = NULL;
@@ -130,6 +140,11 @@ NATIVE(jlong, endCapture, jlong device, jlong stream) {
 NATIVE(void, launchGraph, jlong device, jlong stream, jlong graph) {
   use(device);
   check(env, cuGraphLaunch((CUgraphExec)graph, (CUstream)stream));
+}
+
+NATIVE(void, destroyGraph, jlong device, jlong graph) {
+  use(device);
+  check(env, cuGraphExecDestroy((CUgraphExec)graph));
 }
 
 NATIVE(void, uploadAndWait, jlong device, jlong to, jlong from, jlong bytes) {

@@ -8,6 +8,7 @@
 
 #include "code.h"
 #include "fake_cupti.h"
+#include "hangs.h"
 
 enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64 };
 
@@ -194,6 +195,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  MAY_HANG();
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (kind >= CUPTI_ACTIVITY_KIND_COUNT || !record_size(kind)) return CUPTI_ERROR_INVALID_KIND;
   CUptiResult result = SETTING(ENABLE_ERROR, attach_to_driver());
@@ -207,6 +209,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  MAY_HANG();
   if (kind >= CUPTI_ACTIVITY_KIND_COUNT) return CUPTI_ERROR_INVALID_KIND;
   enabled[kind] = false;
   return CUPTI_SUCCESS;
@@ -218,6 +221,7 @@ CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
+  MAY_HANG();
   refuse_while_finalizing();
   if (!complete_buffer) return CUPTI_ERROR_INVALID_OPERATION;
   if (is_patched(0)) fprintf(stderr, "fake: a flush can deadlock with a patched launch\n");

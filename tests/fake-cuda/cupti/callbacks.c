@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "fake_cupti.h"
+#include "hangs.h"
 #include "profiler.h"
 
 struct CUpti_Subscriber_st {
@@ -110,6 +111,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **name) {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *user_data) {
+  MAY_HANG();
   if (!subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
   CUptiResult result = SETTING(SUBSCRIBE_ERROR, attach_to_driver());
   if (result != CUPTI_SUCCESS) return result;

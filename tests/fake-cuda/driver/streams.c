@@ -189,6 +189,11 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  free(executable);
+  return CUDA_SUCCESS;
+}
+
 // Every node carries the correlation id of the call that replays the graph.
 static CUresult replay(CUgraphExec executable, CUstream stream, const Call *call) {
   uint32_t now = attachment(), before = executable->traced_in;

@@ -17,6 +17,10 @@ final class Driver {
 
   static native int forkChildThatStays();
 
+  static native void exitProcess(int code);
+
+  static native void writeTo(long address);
+
   static native long openDevice(int ordinal);
 
   static native long createStream(long device);
@@ -39,9 +43,13 @@ final class Driver {
 
   static native void beginCapture(long device, long stream);
 
+  static native void beginLocalCapture(long device, long stream);
+
   static native long endCapture(long device, long stream);
 
   static native void launchGraph(long device, long stream, long graph);
+
+  static native void destroyGraph(long device, long graph);
 
   static native long allocateDevice(long device, long bytes);
 

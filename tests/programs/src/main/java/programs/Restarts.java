@@ -97,7 +97,7 @@ final class Restarts {
     return System.nanoTime() - start;
   }
 
-  private static void printUse(String label) throws IOException {
+  static void printUse(String label) throws IOException {
     long deviceBytes = GpuProf.devices().get(0).usedBytes().orElse(0);
     System.out.println(label + "\tdevice kB\t" + deviceBytes / 1024);
     System.out.println(label + "\tdescriptors\t" + Path.of("/proc/self/fd").toFile().list().length);

@@ -48,6 +48,25 @@ final class Stream {
     }
   }
 
+  /** A graph of empty kernels. */
+  long graphOf(int nodes, int width) {
+    Driver.beginLocalCapture(device, handle);
+    for (int node = 0; node < nodes; node++) {
+      launch(width);
+    }
+    return Driver.endCapture(device, handle);
+  }
+
+  void replay(long graph) {
+    Driver.launchGraph(device, handle, graph);
+  }
+
+  /** Once its replays have ended. */
+  void destroy(long graph) {
+    synchronize();
+    Driver.destroyGraph(device, graph);
+  }
+
   void spin(long nanos) {
     Driver.launchSpin(device, handle, nanos);
   }
