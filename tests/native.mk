@@ -74,6 +74,10 @@ $(OUT)/count-records: native/format/examples/count_records.rs $(wildcard native/
 	  --config profile.dev.package.gpuprof-format.opt-level=3
 	mkdir -p $(@D) && strip -o $@ "$${CARGO_TARGET_DIR:-target}/debug/examples/count_records"
 
+all: $(OUT)/libbad_disk.so
+$(OUT)/libbad_disk.so: tests/native/bad_disk.c
+	$(LIBRARY) -ldl
+
 $(OUT)/libnvtx_%.so: tests/native/nvtx_%.c
 	$(LIBRARY) $(CUDA) $(JNI) -ldl
 

@@ -5,10 +5,9 @@ import re
 import pytest
 
 from harness import FakeCuda, gpuprof
+from harness.missing import OTHER_PROFILER, assert_regions_only
 from harness.paths import EXAMPLE, NATIVE
 from harness.programs import Target, alternating, fake, launched
-
-OTHER_PROFILER = NATIVE / "libother_profiler.so"
 
 # The fake's set-up, and the cause and fix that both the agent and the doctor must name.
 TROUBLES = {
@@ -18,16 +17,6 @@ TROUBLES = {
     "no permission to trace": (FakeCuda(settings={"enable_error": 35}), r"permission.*NVreg_"),
     "unsupported gpu": (FakeCuda(settings={"enable_error": 2}), r"INVALID_DEVICE.*cupti="),
 }
-
-
-def assert_regions_only(run, pattern):
-    assert run.stdout.endswith("done\n")
-    assert run.region("odd")["calls"] == 2
-    gpu = run.report["gpu"]
-    assert (gpu["recorded"], gpu["kernels"]) == (False, 0)
-    assert re.search(pattern, gpu["detail"])
-    assert len([line for line in run.stderr.splitlines() if re.search(pattern, line)]) == 1
-    assert run.lost == {}
 
 
 def assert_doctor_says(jvm, cuda, pattern, *args, **env):
@@ -71,12 +60,6 @@ def test_a_wrong_cupti_option(jvm, given):
     pattern = rf"{re.escape(str(given))}.*cupti="
     assert_regions_only(fake().run(jvm, "Launches", 3, options=f"cupti={given}"), pattern)
     assert_doctor_says(jvm, FakeCuda(), pattern, "--cupti", given)
-
-
-def test_another_subscriber_keeps_cupti(jvm):
-    run = fake().run(jvm, "Launches", 3, 0, OTHER_PROFILER)
-    assert "the other profiler has CUPTI" in run.stdout
-    assert_regions_only(run, r"another profiler.*run without")
 
 
 def test_another_injected_tool_is_left_in_place(jvm):

@@ -75,9 +75,10 @@ static int declared_shared_bytes(const char *entry) {
 
 static CUresult find_function(CUfunction *function, CUmodule module, const char *name, bool loads) {
   bool cubin = is_cubin(module->image);
-  char text[1024];
-  size_t length = snprintf(text, sizeof text, cubin ? ".text.%s" : ".entry %s(", name) + cubin;
-  const char *entry = length < sizeof text ? memmem(module->image, module->size, text, length) : 0;
+  char *text;
+  size_t length = asprintf(&text, cubin ? ".text.%s" : ".entry %s(", name) + cubin;
+  const char *entry = memmem(module->image, module->size, text, length);
+  free(text);
   if (!entry) return CUDA_ERROR_NOT_FOUND;
   if (loads) load_module(module);
   *function = malloc(sizeof **function);

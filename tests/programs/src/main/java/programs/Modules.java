@@ -2,6 +2,7 @@ package programs;
 
 import dev.gpuprof.GpuProf;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -70,6 +71,13 @@ final class Modules {
       String[] words = step.split("=", 2);
       program.steps.get(words[0]).take(words[words.length - 1]);
     }
+  }
+
+  /** Launches a kernel of this name, from a module of its own. */
+  static void launchNew(Stream stream, String kernel) {
+    byte[] code = (".entry " + kernel + "() {}\0").getBytes(StandardCharsets.UTF_8);
+    long module = load(stream.device, code, false);
+    launch(stream.device, stream.handle, find(stream.device, module, false, kernel), 1, 1, 0);
   }
 
   private void add(Stream added) {
