@@ -49,8 +49,14 @@ endef
 $(foreach major,12 13,$(eval $(call fake,$(major))))
 
 # Only a check: it shows a mistake in the PTX without a GPU.
-$(OUT)/kernels.cubin: tests/native/kernels.ptx
+$(OUT)/%.cubin: tests/native/%.ptx
 	mkdir -p $(@D) && $(SDK_12)/bin/ptxas --warning-as-error --gpu-name sm_90 --output-file $@ $<
+
+all: $(OUT)/dependent.cubin $(OUT)/libwall_clock.so
+$(OUT)/libbridge.so: tests/native/dependent.ptx
+
+$(OUT)/libwall_clock.so: tests/native/wall_clock.c
+	$(LIBRARY) $(JNI) -ldl
 
 # The fake lends its soname at link time. At run time the loader's path decides which driver is used.
 $(OUT)/libbridge.so: $(wildcard tests/native/bridge*) $(DEVICE) | $(FAKE_DRIVER)

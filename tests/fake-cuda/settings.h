@@ -24,10 +24,12 @@
 //   PROFILER_UNTRACES  1 for it to switch the records of kernels off
 //   FIRST_CORRELATION  the first correlation id (1)
 //   CLOCK_SKEW_NS      added to every GPU timestamp
+//   CLOCK_DRIFT_PPM    how fast the GPU's clock gains or loses, from its first record on (0)
 //   STREAM_OVERLAP_NS  how long before the end of a stream's work the next may start, as with
 //                      programmatic dependent launch (0)
-//   FAULT              what befalls every tenth kernel record: zero_times, reversed_times,
-//                      null_name, unknown_kind or dropped
+//   FAULT              what befalls every tenth kernel record: zero_times, zero_start, zero_end,
+//                      reversed_times, early_start, late_end, long_ago, far_ahead, no_length,
+//                      null_name, empty_name, no_correlation, unknown_kind or dropped
 //
 // For PC sampling and instruction counts. A list's entries are joined by commas; KERNEL may be *:
 //

@@ -14,7 +14,10 @@ UNSPOILT = Counter({key: 1 for key in alternating(COUNT) if key[0] % 10})
     ("fault", "counter"),
     [
         ("zero_times", "gpu_records_unfinished"),
+        ("zero_start", "gpu_records_unfinished"),
+        ("zero_end", "gpu_records_unfinished"),
         ("reversed_times", "gpu_records_invalid"),
+        ("far_ahead", "gpu_records_invalid"),
         ("unknown_kind", "gpu_records_unknown"),
         ("dropped", "gpu_records_dropped"),
     ],
@@ -35,6 +38,26 @@ def test_a_kernel_without_a_name_keeps_its_time_and_region(jvm):
     assert nameless["name"]
     assert nameless["regions"] == [{"name": "even", "count": 10, "gpu_ns": 10_000}]
     assert run.lost == {}
+
+
+def test_a_kernel_whose_name_is_empty_keeps_its_time_and_region(jvm):
+    run = fake(fault="empty_name").run(jvm, "Launches", COUNT)
+    [row] = [row for row in run.report["kernels"] if row["name"] == ""]
+    assert row["regions"] == [{"name": "even", "count": 10, "gpu_ns": 10_000}]
+    assert run.losses == {}
+
+
+def test_a_kernel_of_no_length_is_counted_and_drawn(jvm):
+    run = fake(fault="no_length").run(jvm, "Launches", COUNT)
+    assert launched(run) == alternating(COUNT)
+    assert Counter(kernel["dur"] for kernel in run.slices("kernel")) == {1: 90, 0: 10}
+    assert run.losses == {}
+
+
+def test_a_kernel_without_a_correlation_id_gets_no_region(jvm):
+    run = fake(fault="no_correlation").run(jvm, "Launches", COUNT)
+    assert launched(run) == UNSPOILT + Counter((width, None) for width in range(10, COUNT + 1, 10))
+    assert run.losses == {"work_without_launch": 10, "launches_without_kernel": 10}
 
 
 def test_correlation_ids_that_wrap_around_give_no_wrong_parent(jvm):

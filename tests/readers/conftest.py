@@ -11,6 +11,8 @@ ON_THE_FAKE = {
     "eight-threads": (fake(), "ManyThreads", 4000),
     "overlapping-streams": (fake(), "Kernels"),
     "overlap-on-one-stream": (fake(stream_overlap_ns=900), "ManyThreads", 4000),
+    "drifting-clock": (fake(clock_drift_ppm=-100_000), "ManyThreads", 4000),
+    "kernels-of-no-length": (fake(fault="no_length"), "ManyThreads", 4000),
     "skewed-clock": (fake(clock_skew_ns=-300_000), "ManyThreads", 4000),
     "copies": (fake(), "Copies"),
     "allocations": (fake(), "Allocations", "kinds"),

@@ -44,7 +44,23 @@ INTERNAL CUpti_ActivityKind record_kind(WorkKind kind);
 INTERNAL size_t record_size(CUpti_ActivityKind kind);
 INTERNAL Record record_of(const Work *work);
 
-typedef enum { NO_FAULT, ZERO_TIMES, REVERSED_TIMES, NULL_NAME, UNKNOWN_KIND, DROPPED } Fault;
+typedef enum {
+  NO_FAULT,
+  ZERO_TIMES,
+  ZERO_START,
+  ZERO_END,
+  REVERSED_TIMES,
+  EARLY_START,
+  LATE_END,
+  LONG_AGO,
+  FAR_AHEAD,
+  NO_LENGTH,
+  NULL_NAME,
+  EMPTY_NAME,
+  NO_CORRELATION,
+  UNKNOWN_KIND,
+  DROPPED
+} Fault;
 
 // Counts a kernel, and says which fault befalls it.
 INTERNAL Fault next_kernel_fault(void);

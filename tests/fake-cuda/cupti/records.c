@@ -5,6 +5,7 @@
 #include "fake_cupti.h"
 
 enum { FAULT_PERIOD = 10, REGISTERS = 16, KIND_FROM_THE_FUTURE = 9999 };
+static const uint64_t HALF_AN_HOUR_NS = 1800000000000;
 
 CUpti_ActivityKind record_kind(WorkKind kind) {
   static const CUpti_ActivityKind kinds[] = {
@@ -32,15 +33,29 @@ size_t record_size(CUpti_ActivityKind kind) {
   }
 }
 
-#define COMMON_FIELDS                                                                        \
-  .kind = record_kind(work->kind), .start = work->start, .end = work->end,                   \
-  .deviceId = work->device, .contextId = context_id(work->device), .streamId = work->stream, \
+static int64_t drift_ppm;
+
+__attribute__((constructor)) static void read_drift(void) {
+  drift_ppm = SETTING(CLOCK_DRIFT_PPM, 0);
+}
+
+// The clock is right at the first timestamp. Records are made one at a time.
+static uint64_t drifted(uint64_t time) {
+  static uint64_t first;
+  if (!first) first = time;
+  return time ? time + (int64_t)(time - first) * drift_ppm / 1000000 : 0;
+}
+
+#define COMMON_FIELDS                                                                    \
+  .kind = record_kind(work->kind), .start = start, .end = end, .deviceId = work->device, \
+  .contextId = context_id(work->device), .streamId = work->stream,                       \
   .correlationId = work->correlation, .graphId = work->graph, .graphNodeId = work->graph_node
 #define COPY_FIELDS                                                                          \
   .bytes = work->copy.bytes, .copyKind = work->copy.direction, .srcKind = work->copy.source, \
   .dstKind = work->copy.destination
 
 Record record_of(const Work *work) {
+  uint64_t start = drifted(work->start), end = drifted(work->end);
   switch (work->kind) {
     case WORK_KERNEL:
       return (Record){.kernel = {COMMON_FIELDS, .name = work->kernel.name,
@@ -71,7 +86,11 @@ __attribute__((constructor)) static void choose_fault(void) {
   static const char *const names[] = {
       [ZERO_TIMES] = "zero_times", [REVERSED_TIMES] = "reversed_times",
       [NULL_NAME] = "null_name",   [UNKNOWN_KIND] = "unknown_kind",
-      [DROPPED] = "dropped",
+      [DROPPED] = "dropped",       [ZERO_START] = "zero_start",
+      [ZERO_END] = "zero_end",     [EARLY_START] = "early_start",
+      [LATE_END] = "late_end",     [LONG_AGO] = "long_ago",
+      [FAR_AHEAD] = "far_ahead",   [NO_LENGTH] = "no_length",
+      [EMPTY_NAME] = "empty_name", [NO_CORRELATION] = "no_correlation",
   };
   const char *name = SETTING_TEXT(FAULT);
   if (!name) return;
@@ -90,6 +109,15 @@ Fault next_kernel_fault(void) {
 void apply_fault(Fault fault, KernelRecord *record) {
   if (fault == ZERO_TIMES) record->start = record->end = 0;
   if (fault == REVERSED_TIMES && record->start) record->end = record->start - 1000;
+  if (fault == ZERO_START) record->start = 0;
+  if (fault == ZERO_END) record->end = 0;
+  if (fault == EARLY_START || fault == LONG_AGO) record->start = 1;
+  if (fault == LONG_AGO) record->end = 1001;
+  if (fault == LATE_END) record->end += HALF_AN_HOUR_NS;
+  if (fault == FAR_AHEAD) record->start = record->end = UINT64_MAX;
+  if (fault == NO_LENGTH) record->end = record->start;
   if (fault == NULL_NAME) record->name = NULL;
+  if (fault == EMPTY_NAME) record->name = "";
+  if (fault == NO_CORRELATION) record->correlationId = 0;
   if (fault == UNKNOWN_KIND) record->kind = (CUpti_ActivityKind)KIND_FROM_THE_FUTURE;
 }
