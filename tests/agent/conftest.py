@@ -4,6 +4,12 @@ from agent.support import program
 from harness import ROOT
 
 
+def pytest_collection_modifyitems(config, items):
+    if "large_jars" not in config.option.markexpr:
+        config.hook.pytest_deselected(items=[it for it in items if "large_jars" in it.keywords])
+        items[:] = [it for it in items if "large_jars" not in it.keywords]
+
+
 @pytest.fixture(scope="module")
 def djl(module_jvm):
     """Runs a program of programs/djl. The runs share a home, so DJL unpacks libtorch once."""

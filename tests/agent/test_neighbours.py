@@ -6,13 +6,27 @@ from agent.support import assert_clean, calls, library, program
 from harness import AGENT_JAR, Recording
 
 MOCKITO = ("mockito-core", "byte-buddy", "byte-buddy-agent", "objenesis")
+# It exports nothing and asks no cloud about the machine, so it opens no connection.
+OPENTELEMETRY = {
+    **{f"OTEL_{signal}_EXPORTER": "none" for signal in ("TRACES", "METRICS", "LOGS")},
+    **{f"OTEL_RESOURCE_PROVIDERS_{cloud}_ENABLED": "false" for cloud in ("AWS", "AZURE", "GCP")},
+    "OTEL_INSTRUMENTATION_METHODS_INCLUDE": "Neighbours$Model[forward]",
+}
 
 
 def neighbours(jvm, action, *jvm_args, **launch):
     jars = [library(name) for name in MOCKITO]
     classpath = [program("Neighbours.java", classpath=jars), *jars]
-    launch = {"options": "gpu=off", **launch}
+    launch = {"options": "gpu=off", "timeout": 600, **launch}
     return jvm.run("Neighbours", action, classpath=classpath, jvm_args=jvm_args, **launch)
+
+
+def beside(jvm, action, others, gpuprof_first, options="", **launch):
+    out = jvm.folder / "out"
+    ours = [f"{AGENT_JAR}=out={out},gpu=off,{options}"]
+    agents = [*ours, *others] if gpuprof_first else [*others, *ours]
+    flags = [f"-javaagent:{agent}" for agent in agents]
+    return neighbours(jvm, action, *flags, agent=False, **launch), Recording(out)
 
 
 def assert_each_call_once(recording):
@@ -27,34 +41,40 @@ def test_retransforming_and_redefining_neither_doubles_nor_loses_regions(jvm):
     assert_clean(run)
 
 
-def test_a_mockito_spy_has_one_region_for_each_call(jvm):
-    run = neighbours(jvm, "mockito", f"-javaagent:{library('mockito-core')}")
+@pytest.mark.parametrize("gpuprof_first", [True, False])
+def test_a_mockito_spy_has_one_region_for_each_call(jvm, gpuprof_first):
+    run, recording = beside(jvm, "mockito", [library("mockito-core")], gpuprof_first)
     assert run.stdout == "13\n"
-    assert_each_call_once(run)
+    assert_each_call_once(recording)
 
 
 @pytest.mark.parametrize("gpuprof_first", [True, False])
 def test_jacoco_sees_the_class_as_compiled(jvm, gpuprof_first):
-    out, dumps = jvm.folder / "out", jvm.folder / "seen"
-    agents = [
-        f"-javaagent:{library('org.jacoco.agent')}=output=none,classdumpdir={dumps}",
-        f"-javaagent:{AGENT_JAR}=out={out},gpu=off",
-    ]
-    run = neighbours(jvm, "none", *(agents[::-1] if gpuprof_first else agents), agent=False)
+    dumps = jvm.folder / "seen"
+    jacoco = f"{library('org.jacoco.agent')}=output=none,classdumpdir={dumps}"
+    run, recording = beside(jvm, "none", [jacoco], gpuprof_first)
     assert run.stdout == "4\n" and run.agent_lines == []
-    assert_each_call_once(Recording(out))
+    assert_each_call_once(recording)
     [seen] = dumps.glob("Neighbours$Model.*.class")
     assert b"dev/gpuprof/hooks" not in seen.read_bytes()
 
 
 @pytest.mark.slow
-def test_the_opentelemetry_agent_can_trace_the_same_method(jvm):
-    settings = {
-        "OTEL_TRACES_EXPORTER": "console",
-        "OTEL_METRICS_EXPORTER": "none",
-        "OTEL_LOGS_EXPORTER": "none",
-        "OTEL_INSTRUMENTATION_METHODS_INCLUDE": "Neighbours$Model[forward]",
-    }
-    run = neighbours(jvm, "none", f"-javaagent:{library('opentelemetry-javaagent')}", env=settings)
-    assert run.stderr.count("'Model.forward'") == 3
-    assert_each_call_once(run)
+@pytest.mark.parametrize("gpuprof_first", [True, False])
+def test_the_opentelemetry_agent_can_trace_the_same_method(jvm, gpuprof_first):
+    others = [library("opentelemetry-javaagent")]
+    run, recording = beside(jvm, "spans", others, gpuprof_first, env=OPENTELEMETRY)
+    assert run.stdout == "Model.forward\n" * 3 + "4\n" and run.agent_lines == []
+    assert_each_call_once(recording)
+
+
+@pytest.mark.large_jars
+@pytest.mark.parametrize("gpuprof_first", [True, False])
+def test_including_everything_beside_all_three_rewrites_them_too(jvm, gpuprof_first):
+    jacoco = f"{library('org.jacoco.agent')}=output=none"
+    others = [jacoco, library("opentelemetry-javaagent"), library("mockito-core")]
+    options = "include=*,export=off"
+    run, recording = beside(jvm, "mockito", others, gpuprof_first, options, env=OPENTELEMETRY)
+    assert run.stdout == "13\n"
+    assert recording.region("Mockito.spy")["calls"] == 1
+    assert recording.region("Model.forward")["calls"] == 3

@@ -3,16 +3,22 @@ import dev.gpuprof.GpuRegion;
 import java.lang.instrument.ClassDefinition;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
+import java.lang.reflect.Method;
 import java.security.ProtectionDomain;
 import net.bytebuddy.agent.ByteBuddyAgent;
 import org.mockito.Mockito;
 
 /** Calls one annotated method three times, while other tools rewrite its class. */
 public class Neighbours {
+  private static boolean printsSpans;
+
   public static class Model {
     @GpuRegion
     public int forward(int x) {
       GpuProf.mark("in forward");
+      if (printsSpans) {
+        System.out.println(currentSpan());
+      }
       return x > 0 ? x : -x;
     }
 
@@ -22,6 +28,7 @@ public class Neighbours {
   }
 
   public static void main(String[] args) throws Exception {
+    printsSpans = args[0].equals("spans");
     Model model = new Model();
     int sum = model.forward(1);
     if (args[0].equals("mockito")) {
@@ -39,6 +46,19 @@ public class Neighbours {
       sum += model.forward(1);
     }
     System.out.println(sum + model.forward(1) + model.size());
+  }
+
+  /** Its name, from the copy of the API that OpenTelemetry's agent brings. */
+  private static Object currentSpan() {
+    try {
+      String api = "io.opentelemetry.javaagent.shaded.io.opentelemetry.api.trace.Span";
+      Object span = Class.forName(api).getMethod("current").invoke(null);
+      Method name = span.getClass().getMethod("getName");
+      name.setAccessible(true);
+      return name.invoke(span);
+    } catch (ReflectiveOperationException e) {
+      return e;
+    }
   }
 
   /** Comes after gpuprof's transformer, so it sees the class with its region. */
