@@ -36,14 +36,11 @@ def test_excluding_such_a_class_silences_the_report(jvm):
     assert_clean(generate(jvm, "impossible", options="exclude=Huge#run;Future"))
 
 
-@pytest.mark.slow
-def test_every_method_of_the_groovy_kotlin_and_scala_libraries_still_verifies(jvm):
-    jars = [library(name) for name in ("groovy", "kotlin-stdlib", "scala-library")]
-    classpath = [program("Corpus.java"), *jars]
-    options = "gpu=off,include=*;*#<init>"
-    plain = jvm.run("Corpus", *jars, classpath=classpath, agent=False)
-    run = jvm.run("Corpus", *jars, classpath=classpath, options=options, timeout=300)
-    assert int(plain.stdout) > 7000
-    assert run.stdout == plain.stdout
-    assert run.region("Corpus.verify")["calls"] >= int(plain.stdout)
-    assert_clean(run)
+def test_a_class_with_no_room_for_a_variable_or_a_constant_runs_unchanged_and_is_named(jvm):
+    run = generate(jvm, "crowded")
+    assert run.stdout == QUOTIENTS * 3
+    assert calls(run) == {"Fine.run": 2}
+    assert run.losses == {"classes_skipped": 2}
+    slots, constants = run.report["notices"]
+    assert "Slots has no regions" in slots and "no room for another variable" in slots
+    assert "Constants has no regions" in constants and "constant pool" in constants

@@ -4,6 +4,7 @@ import static org.objectweb.asm.Opcodes.ACC_STATIC;
 import java.lang.reflect.InvocationTargetException;
 import java.util.function.Consumer;
 import org.objectweb.asm.AnnotationVisitor;
+import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
@@ -23,6 +24,10 @@ public class Generated extends ClassLoader {
       Class<?> type = new Generated().define(constructorWithTwoSuperCalls());
       type.getConstructor(int.class).newInstance(0);
       type.getConstructor(int.class).newInstance(1);
+    } else if (args[0].equals("crowded")) {
+      run(method("Slots", Opcodes.V11, Generated::lastVariable));
+      run(withFullConstantPool(method("Constants", Opcodes.V11, Generated::returnQuotient)));
+      run(method("Fine", Opcodes.V11, Generated::returnQuotient));
     } else {
       run(method("Huge", Opcodes.V11, Generated::nearlyTooLarge));
       run(method("Fine", Opcodes.V11, Generated::leftoversOnTheStack));
@@ -103,6 +108,23 @@ public class Generated extends ClassLoader {
   private static void nearlyTooLarge(MethodVisitor code) {
     pad(code, 65_525);
     returnQuotient(code);
+  }
+
+  private static void lastVariable(MethodVisitor code) {
+    code.visitInsn(Opcodes.ICONST_0);
+    code.visitVarInsn(Opcodes.ISTORE, 65_533);
+    returnQuotient(code);
+  }
+
+  private static byte[] withFullConstantPool(byte[] bytes) {
+    ClassReader reader = new ClassReader(bytes);
+    ClassWriter type = new ClassWriter(reader, 0);
+    reader.accept(type, 0);
+    int last = 0;
+    while (last < 65_530) {
+      last = type.newConst(-last);
+    }
+    return type.toByteArray();
   }
 
   private static void pad(MethodVisitor code, int bytes) {
