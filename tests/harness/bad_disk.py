@@ -7,7 +7,7 @@ from harness.paths import NATIVE
 
 class BadDisk:
     def __init__(self, folder: Path, state_file: Path) -> None:
-        """It affects every path that starts as `folder` does, in children that are given `env`."""
+        """It affects the children that are given `env`."""
         self._state = state_file
         state_file.write_text("ok")
         # LD_PRELOAD can't hold a path with a space, as the repository's may be.

@@ -38,7 +38,8 @@ static bool is_on_disk(int descriptor, const char *name) {
     if (readlink(link, path, sizeof path - 1) < 0) return false;
     name = path;
   }
-  return strncmp(name, folder, strlen(folder)) == 0;
+  size_t length = strlen(folder);
+  return strncmp(name, folder, length) == 0 && (name[length] == '/' || !name[length]);
 }
 
 // Sets errno if the call is to fail.
