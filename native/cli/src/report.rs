@@ -8,7 +8,7 @@ use gpuprof_format::text::printable;
 use gpuprof_format::{REPORT_FILE, TRACE_FILE};
 
 use crate::export::{loss_warning, write_text, write_trace};
-use crate::output_file::Access;
+use crate::output_file::Named;
 use crate::{Failure, demangle, print, progress, say, tell};
 
 pub const ROWS: usize = 30;
@@ -63,7 +63,7 @@ pub fn print_and_finish(recording: &Recording) -> Result<Report, Failure> {
 fn write_beside(recording: &Recording, report: &Report, by_folder: Option<&Path>) -> Result<(), Failure> {
     let (report_path, trace_path) = (beside(recording, REPORT_FILE), beside(recording, TRACE_FILE));
     write_text(&report.to_text(ROWS), &report_path)?;
-    let exported = write_trace(recording, &trace_path, Access::OwnerOnly)?;
+    let exported = write_trace(recording, &trace_path, Named::ByUs)?;
     if let Some(folder) = by_folder {
         say(format_args!("the trace and the report are in {}{}", folder.display(), loss_warning(&exported)));
     } else {

@@ -9,6 +9,7 @@ pub mod message;
 pub mod output_folder;
 pub mod peer;
 pub mod place;
+pub mod planted;
 mod process;
 pub mod wire;
 

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use gpuprof_format::{RECORDING_FOLDER, REPORT_FILE, TRACE_FILE};
 
+use crate::planted;
+
 /// A folder that the recording can't go into.
 #[derive(Debug)]
 pub struct Unwritable {
@@ -38,8 +40,17 @@ pub fn claim_for(pattern: &str, pid: u32) -> Result<PathBuf, Unwritable> {
 }
 
 fn try_claim(folder: &Path) -> io::Result<bool> {
-    fs::create_dir_all(folder)?;
-    if [TRACE_FILE, REPORT_FILE].iter().any(|file| folder.join(file).exists()) {
+    if let Some(parent) = folder.parent() {
+        planted::refuse(parent)?;
+        // Whoever can write to a folder above could swap ours, so no umask allows it.
+        DirBuilder::new().recursive(true).mode(0o755).create(parent)?;
+    }
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    if folder.is_symlink() && planted::refuse(folder).is_err() {
+        return Ok(false);
+    }
+    made?;
+    if [TRACE_FILE, REPORT_FILE].iter().any(|file| folder.join(file).symlink_metadata().is_ok()) {
         return Ok(false);
     }
     // Of several JVMs that race for a folder, one succeeds here.

@@ -8,8 +8,8 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gpuprof_control::Client;
 use gpuprof_control::message::{Dump, Start};
+use gpuprof_control::{Client, place};
 use gpuprof_format::RECORDING_FOLDER;
 
 use super::inside::Folder;
@@ -47,7 +47,9 @@ impl Output {
 
     fn move_to(self, out: &Path) -> Result<(), Error> {
         let copy = |name: OsString| {
-            let path = out.join(RECORDING_FOLDER).join(&name);
+            // The folder was made before the capture, and a link may have taken its place since.
+            let into = place::open_folder(&out.join(RECORDING_FOLDER))?;
+            let path = place::short_path(&into).join(&name);
             let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
             io::copy(&mut self.recording.open(name)?, &mut file).map(drop)
         };

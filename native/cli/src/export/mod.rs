@@ -16,7 +16,7 @@ use gpuprof_analysis::report::format_bytes;
 use gpuprof_format::flight::cut_number;
 use gpuprof_format::{JOURNAL_FILE, RING_FILE, segment_number};
 
-use crate::output_file::{Access, OutputFile};
+use crate::output_file::{Named, OutputFile};
 use crate::{Failure, progress, say};
 pub use choices::Choices;
 pub use filters::Filters;
@@ -49,7 +49,7 @@ pub fn export(request: &Request) -> Result<(), Failure> {
         return Err(Failure::IntoRecording(output.into()));
     }
     let recording = filters.open(folder)?;
-    match write_file(format, choices, &recording, output, Access::Usual) {
+    match write_file(format, choices, &recording, output, Named::ByUser) {
         Err(Failure::Write { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.map(|exported| {
             let (Exported { count, unit, .. }, selection) = (&exported, &recording.selection);
@@ -81,8 +81,8 @@ pub fn loss_warning(exported: &Exported) -> &'static str {
     if exported.incomplete { "; some data was lost, and the report says what" } else { "" }
 }
 
-pub fn write_trace(recording: &Recording, path: &Path, access: Access) -> Result<Exported, Failure> {
-    write_file(Format::Chrome, &Choices::default(), recording, path, access)
+pub fn write_trace(recording: &Recording, path: &Path, named: Named) -> Result<Exported, Failure> {
+    write_file(Format::Chrome, &Choices::default(), recording, path, named)
 }
 
 pub fn write_file(
@@ -90,10 +90,10 @@ pub fn write_file(
     choices: &Choices,
     recording: &Recording,
     path: &Path,
-    access: Access,
+    named: Named,
 ) -> Result<Exported, Failure> {
     let write = || {
-        let output = OutputFile::create(path, access)?;
+        let output = OutputFile::create(path, named)?;
         let mut progress = progress::show("writing the export", recording.bytes());
         let gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
         let written = pipeline::run(&output.file, gzip, |out| format.write(choices, recording, out, &mut progress))?;
@@ -130,7 +130,7 @@ fn size_warning(format: Format, exported: &Exported, bytes: u64) -> Option<Strin
 
 pub fn write_text(text: &str, path: &Path) -> Result<(), Failure> {
     let write = || -> io::Result<()> {
-        let mut output = OutputFile::create(path, Access::OwnerOnly)?;
+        let mut output = OutputFile::create(path, Named::ByUs)?;
         output.file.write_all(text.as_bytes())?;
         output.commit()
     };

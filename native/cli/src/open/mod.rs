@@ -12,7 +12,7 @@ use gpuprof_analysis::report::format_time;
 use gpuprof_format::text::shell_word;
 
 use crate::export::{Choices, Filters, Format, KernelCode, belongs_to_a_recording, loss_warning, write_file};
-use crate::output_file::Access;
+use crate::output_file::Named;
 use crate::{Failure, report, say};
 use server::{PERFETTO_ORIGIN, PERFETTO_PORT, Server};
 
@@ -106,16 +106,17 @@ fn open_trace(request: &Request) -> Result<(), Failure> {
 /// Returns the file's absolute path.
 fn write(request: &Request, format: Format, default_name: &str) -> Result<PathBuf, Failure> {
     let recording = request.filters.open(&request.folder)?;
-    let (path, access) = match &request.output {
-        Some(path) => (path.clone(), Access::Usual),
-        None => (report::beside(&recording, default_name), Access::OwnerOnly),
+    let (path, named) = match &request.output {
+        Some(path) => (path.clone(), Named::ByUser),
+        None => (report::beside(&recording, default_name), Named::ByUs),
     };
-    let exported = write_file(format, &Choices::with_code(request.code.clone()), &recording, &path, access).map_err(
-        |failure| match failure {
-            Failure::Write { path, cause } => Error::Write { path, cause }.into(),
-            other => other,
-        },
-    )?;
+    let exported =
+        write_file(format, &Choices::with_code(request.code.clone()), &recording, &path, named).map_err(|failure| {
+            match failure {
+                Failure::Write { path, cause } => Error::Write { path, cause }.into(),
+                other => other,
+            }
+        })?;
     say(format_args!("wrote {}{}", path.display(), loss_warning(&exported)));
     Ok(path.canonicalize().unwrap_or(path))
 }

@@ -2,8 +2,11 @@ package dev.gpuprof.gradle;
 
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
@@ -21,7 +24,7 @@ final class RunFolder {
   static Path createIn(Path parent) {
     String name = NAME.format(LocalDateTime.now());
     try {
-      Files.createDirectories(parent);
+      Files.createDirectories(parent, permissions("rwxr-xr-x"));
       for (int number = 1; ; number++) {
         Path folder = parent.resolve(number == 1 ? name : name + "-" + number);
         if (tryCreate(folder)) {
@@ -37,11 +40,21 @@ final class RunFolder {
 
   private static boolean tryCreate(Path folder) throws IOException {
     try {
-      Files.createDirectory(folder);
+      Files.createDirectory(folder, permissions("rwx------"));
       return true;
     } catch (FileAlreadyExistsException e) {
       return false;
     }
+  }
+
+  /** Whatever the umask, nobody else can swap a run's files. Windows has no such permissions. */
+  private static FileAttribute<?>[] permissions(String most) {
+    if (!FileSystems.getDefault().supportedFileAttributeViews().contains("posix")) {
+      return new FileAttribute<?>[0];
+    }
+    return new FileAttribute<?>[] {
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(most))
+    };
   }
 
   private static void linkAsLatest(Path folder) {
