@@ -1,10 +1,11 @@
 //! The recording format: what the recorder writes and every reader reads.
 //!
-//! A recording is a folder of five kinds of file.
+//! A recording is a folder of six kinds of file.
 //!
 //! | File | Holds | Specified in |
 //! |---|---|---|
 //! | `journal` | Rare facts that must not be dropped: the header, names, stacks, devices, notices | [`journal`] |
+//! | `journal-backlog` | Lines that have not reached the journal. Gone after a clean exit | [`backlog`] |
 //! | `segment-NNNNNN` | The [`record`]s, in checksummed and compressed blocks | [`block`] |
 //! | `cut-NNNNNN` | What was open and live where a segment begins, if the earlier ones may be gone | [`flight`] |
 //! | `code-NNNNNN` | A module of GPU code that a sample or a count refers to | [`inspection`] |
@@ -20,6 +21,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod backlog;
 pub mod block;
 pub mod device;
 pub mod flight;
@@ -41,6 +43,7 @@ pub const TRACE_FILE: &str = "trace.json.gz";
 pub const REPORT_FILE: &str = "report.txt";
 
 pub const JOURNAL_FILE: &str = "journal";
+pub const BACKLOG_FILE: &str = "journal-backlog";
 pub const RING_FILE: &str = "ring";
 const SEGMENT_PREFIX: &str = "segment-";
 

@@ -252,6 +252,13 @@ const GENERAL: &[Spec] = &[
         set: |options, text| value::size(&mut options.buffer_bytes, text, 256 * KB..=GB),
     },
     Spec {
+        key: "buffer_file",
+        syntax: SWITCH,
+        default: "on",
+        help: "Keep the buffer in a mapped file, which survives a crash. When off, a crash loses the last half second, but no file system can hold up or fault the program's threads.",
+        set: |options, text| value::switch(&mut options.flight.buffer_file, text),
+    },
+    Spec {
         key: "disk",
         syntax: "SIZE",
         default: "4GB",

@@ -9,6 +9,7 @@ use gpuprof_format::text::shell_word;
 use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
+use crate::store::disk;
 use crate::{attachment, child, control, dump, schedule};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
@@ -53,6 +54,8 @@ fn export_and_tell(session: &Session) {
     let later = format!("{} finish {}", words[0], words[1]);
     if !session.capture.ever_started() {
         say(format_args!("nothing was recorded: {}", schedule::why_nothing_is_recorded(session)));
+    } else if session.disk_is_stuck() {
+        say(format_args!("no trace was written: {}; once it does, run: {later}", disk::no_answer()));
     } else if !session.recording.is_still_at_its_path() {
         say(format_args!("no trace was written: {folder} was moved or deleted during the run; choose a safer out="));
     } else if !session.options.export {

@@ -1,8 +1,7 @@
 //! The library inside the JVM. It only appends facts; all joining happens later, in another process.
 //!
 //! Events come in through [`jvm`] and [`sources`], pass through the calling [`thread`]'s state, and
-//! go into the [`store`]. No panic leaves an entry point, and no entry point waits for the disk,
-//! except to add a new name or a notice to the journal.
+//! go into the [`store`]. No panic leaves an entry point, and no event waits for the disk.
 
 mod api;
 mod attachment;

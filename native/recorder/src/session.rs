@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use gpuprof_format::journal::{Entry, Header, SourceState};
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{NO_NAME, NameId};
 use gpuprof_format::ring::Layout;
-use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE};
+use gpuprof_format::{BACKLOG_FILE, RECORDING_FOLDER, RING_FILE};
 use gpuprof_options::Options;
 use parking_lot::Mutex;
 
@@ -20,8 +20,8 @@ use crate::console::say;
 use crate::dump::Triggers;
 use crate::store::output_folder::{self, Unwritable};
 use crate::store::{
-    Captures, DrainThread, Flight, Folder, Journal, Limits, Mapping, Names, Owner, Parts, Refusal, Repeats, Ring,
-    Segments,
+    Backing, Captures, DrainThread, Flight, Folder, Journal, Limits, Mapping, Names, NoAnswer, Owner, Parts, Refusal,
+    Repeats, Ring, Segments, disk,
 };
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(null_mut());
@@ -61,16 +61,21 @@ pub struct Session {
     pub names: Names,
     pub capture: Capture,
     pub drain: DrainThread,
+    disk_is_stuck: AtomicBool,
 }
 
 impl Session {
     /// Creates the recording. Leaves nothing behind if that fails.
     pub fn open(options: Options, installation: Installation) -> Result<&'static Self, Unwritable> {
-        let folder = output_folder::claim(&options.out)?;
-        let session = Self::create_in(&folder, options, installation).map_err(|cause| {
-            output_folder::abandon(&folder);
-            Unwritable { folder, cause }
-        })?;
+        let asked_for = PathBuf::from(&options.out);
+        let create = move || {
+            let folder = output_folder::claim(&options.out)?;
+            Self::create_in(&folder, options, installation).map_err(|cause| {
+                output_folder::abandon(&folder);
+                Unwritable { folder, cause }
+            })
+        };
+        let session = disk::in_time(create).map_err(|cause| Unwritable { folder: asked_for, cause })??;
         // SAFETY: the handler only stores to an atomic.
         unsafe { libc::pthread_atfork(None, None, Some(forget_in_child)) };
         CURRENT.store(std::ptr::from_ref(session).cast_mut(), Ordering::Release);
@@ -87,13 +92,15 @@ impl Session {
             unix_ns: clock::unix_now(),
             settings: options.settings.clone(),
         };
-        let recording = Folder::open(&folder.join(RECORDING_FOLDER))?;
+        let recording = Folder::open_new(&folder.join(RECORDING_FOLDER))?;
+        let backing = if options.flight.buffer_file { Backing::File } else { Backing::Memory };
         let session = &*Box::leak(Box::new(Self {
             ring: Ring::new(Mapping::create(
                 recording.create(RING_FILE)?,
                 Layout::with_capacity(options.buffer_bytes),
+                backing,
             )?),
-            journal: Journal::create(recording.create(JOURNAL_FILE)?, header)?,
+            journal: Journal::create(&recording, backing, header)?,
             captures: Captures::new(options.flight.is_on()),
             repeats: Repeats::default(),
             recording,
@@ -104,12 +111,13 @@ impl Session {
             names: Names::default(),
             capture: Capture::default(),
             drain: DrainThread::default(),
+            disk_is_stuck: AtomicBool::default(),
         }));
         let (segments, flight) = match session.options.flight.is_on() {
             true => (Segments::rolling(&session.recording), Some(session.flight_recorder())),
             false => (Segments::new(&session.recording, session.options.disk_bytes), None),
         };
-        session.drain.start(&session.ring, segments, flight, |problem| session.notice(problem))?;
+        session.drain.start(&session.ring, &session.journal, segments, flight, |problem| session.notice(problem))?;
         Ok(session)
     }
 
@@ -181,13 +189,33 @@ impl Session {
         })
     }
 
-    /// Writes out what is left. The ring stays if it still holds records.
-    pub fn close(&self) {
+    /// Writes out what is left, and does not wait long for the disk. The mapped files stay if they still hold anything.
+    pub fn close(&'static self) {
         let drained = self.drain.finish();
-        let finished = Entry::Finished { losses: self.ring.losses().by_key(), segment_bytes: drained };
-        if self.journal.append(&finished).is_ok() && drained.is_some() {
-            // The mapping outlives the name, so threads that are still running can't fault.
-            self.recording.remove(RING_FILE);
-        }
+        let segment_bytes = drained.as_ref().ok().copied().flatten();
+        let _ = self.journal.append(&Entry::Finished { losses: self.ring.losses().by_key(), segment_bytes });
+        let write_rest = move || {
+            if self.journal.flush().is_ok() && segment_bytes.is_some() {
+                // A mapping outlives its name, so threads that are still running can't fault.
+                [BACKLOG_FILE, RING_FILE].into_iter().for_each(|file| self.recording.remove(file));
+            } else {
+                let _ = (self.journal.save_backlog(), self.ring.mapping().save());
+            }
+        };
+        let is_stuck = match drained.map(|_| disk::in_time(write_rest)) {
+            Ok(Ok(())) => false,
+            Ok(Err(error)) if error.kind() != io::ErrorKind::TimedOut => {
+                // There is no thread to be had.
+                write_rest();
+                false
+            }
+            Ok(Err(_)) | Err(NoAnswer) => true,
+        };
+        self.disk_is_stuck.store(is_stuck, Ordering::Relaxed);
+    }
+
+    /// After [`Self::close`]: whether touching the folder might never return.
+    pub fn disk_is_stuck(&self) -> bool {
+        self.disk_is_stuck.load(Ordering::Relaxed)
     }
 }

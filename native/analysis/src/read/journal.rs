@@ -8,6 +8,7 @@ use gpuprof_format::inspection::{Code, CodeId, Metric, StallReason};
 use gpuprof_format::journal::{Device, Entry, Header, MAX_LINE, SourceState};
 use gpuprof_format::loss::{Loss, Losses};
 use gpuprof_format::record::NameId;
+use gpuprof_format::{BACKLOG_FILE, backlog};
 
 use super::{Error, Names, Stacks, unreadable};
 
@@ -47,9 +48,19 @@ pub struct Journal {
     pub(super) finished: Option<Finished>,
 }
 
+/// Most recordings have none. Opening anything but a plain file might never return.
+fn read_backlog(path: &Path) -> Option<Vec<u8>> {
+    path.metadata().ok().filter(|found| found.is_file() && found.len() == backlog::FILE_BYTES as u64)?;
+    std::fs::read(path).ok()
+}
+
 impl Journal {
     pub(super) fn read(path: &Path, damage: &mut Vec<String>) -> Result<Self, Error> {
-        let mut file = BufReader::new(File::open(path).map_err(unreadable(path))?);
+        let backlog = read_backlog(&path.with_file_name(BACKLOG_FILE));
+        let file = File::open(path).map_err(unreadable(path))?;
+        let written = file.metadata().map_err(unreadable(path))?.len();
+        let rest = backlog.and_then(|backlog| backlog::rest(&backlog, written)).unwrap_or_default();
+        let mut file = BufReader::new(file.take(written).chain(&rest.bytes[..]));
         let mut next_line = || {
             let mut line = Vec::new();
             file.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut line).map_err(unreadable(path))?;
@@ -68,6 +79,10 @@ impl Journal {
                 Ok(None) => {}
                 Err(_) => damaged_lines += 1,
             }
+        }
+        if rest.missing > 0 && journal.finished.is_none() {
+            let bytes = rest.missing;
+            damage.push(format!("the journal's last {bytes} bytes did not reach the disk, so names may be missing"));
         }
         if damaged_lines > 0 {
             damage.push(format!("{damaged_lines} lines of the journal are damaged, so names may be missing"));

@@ -19,6 +19,9 @@ fn report(session: &'static Session) -> Result<String, String> {
         return Err(format!("{} was moved or deleted; choose a safer out=", session.folder.display()));
     }
     session.capture.flush(session);
+    if !session.options.flight.buffer_file {
+        session.drain.snapshot()?;
+    }
     let mut command = child::bundled_command(session);
     child::output(command.arg("report").arg(&session.folder), session.options.export_wait).map_err(|failure| {
         let [command, folder] =

@@ -12,6 +12,7 @@ use crate::guard::{self, in_session};
 use crate::memory;
 use crate::session::{self, Installation, Session};
 use crate::sources::SOURCES;
+use crate::store::disk;
 use crate::store::output_folder::Unwritable;
 
 /// Well past the limit of the option parser, which refuses what is longer.
@@ -78,7 +79,7 @@ fn configure(env: Env, arguments: &str, installation: Installation, hooks_class:
 /// The error has the cause and the fix.
 pub(super) fn open(env: Env, options: Options, installation: Installation) -> Result<&'static Session, String> {
     let session = Session::open(options, installation).map_err(|Unwritable { folder, cause }| {
-        format!("can't write to {}: {cause}; choose another folder with out=DIR", folder.display())
+        format!("can't write to {}: {cause}; {}", folder.display(), disk::advice(&cause))
     })?;
     SOURCES.iter().for_each(|source| source.prepare(session));
     memory::describe(session);

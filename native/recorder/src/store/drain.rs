@@ -1,4 +1,4 @@
-//! Moves records from the ring to the segments.
+//! Moves records from the ring to the segments, and lines from the backlog to the journal.
 //!
 //! A chunk is freed only once its bytes are written. So when the disk is full, slow or at its cap,
 //! the ring fills up and writers drop and count, which is the only way that a record gets lost.
@@ -16,6 +16,7 @@ use gpuprof_format::ring::CHUNK_BYTES;
 use super::flight::Flight;
 use super::ring::{ChunkView, Ring};
 use super::segments::{Segment, Segments};
+use super::{Journal, disk};
 use crate::clock;
 
 /// Each wake-up costs the program when it shares a core with us, so we sleep for as long as the
@@ -26,8 +27,6 @@ const LONGEST_POLL_MILLIS: usize = 100;
 const SWEEP_AT_LEAST_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_AFTER_CHUNKS: usize = 16;
 const RETRY_AFTER: Duration = Duration::from_secs(1);
-/// How long exit waits for a slow disk. What is not written by then is still in the ring file.
-const FINISH_WAIT: Duration = Duration::from_secs(10);
 
 /// How much of a chunk is in the segments.
 #[derive(Clone, Copy, Default)]
@@ -36,8 +35,10 @@ pub struct Progress {
     pub cursor: Cursor,
 }
 
-/// Each asks for a sweep first.
+/// All but the first ask for a sweep first.
 enum Request {
+    /// The journal has lines to write.
+    Lines,
     /// Whether records may come. If not, the thread sleeps until it is asked for something.
     Expect(bool),
     Snapshot(Sender<Result<Vec<Segment>, String>>),
@@ -48,6 +49,7 @@ pub struct Drain<'r> {
     ring: &'r Ring,
     segments: Segments<'r>,
     flight: Option<Flight<'r>>,
+    journal: Option<&'r Journal>,
     builder: BlockBuilder,
     progress: Vec<Progress>,
     watermark: u64,
@@ -62,6 +64,7 @@ impl<'r> Drain<'r> {
             ring,
             segments,
             flight: None,
+            journal: None,
             builder: BlockBuilder::new()?,
             progress,
             watermark: 0,
@@ -88,11 +91,16 @@ impl<'r> Drain<'r> {
             .flight
             .as_mut()
             .map_or(Ok(()), |flight| flight.follow(&views, started, is_present, &mut self.segments));
-        let written = followed.and_then(|()| self.write(views, started));
+        // The journal first, since it has the names of these records.
+        let written = followed.and_then(|()| self.write_lines()).and_then(|()| self.write(views, started));
         if let Some(flight) = &mut self.flight {
             flight.swept(started, written.as_ref().err(), &mut self.segments);
         }
         written
+    }
+
+    fn write_lines(&self) -> io::Result<()> {
+        self.journal.map_or(Ok(()), Journal::flush)
     }
 
     /// How much of a chunk this sweep writes.
@@ -143,7 +151,7 @@ impl<'r> Drain<'r> {
         let busy = SWEEP_AFTER_CHUNKS.min(self.ring.chunks() / 4);
         let poll_millis = (self.ring.chunks() * CHUNK_BYTES / BURST_BYTES_PER_MILLI).clamp(2, LONGEST_POLL_MILLIS);
         let poll = Duration::from_millis(poll_millis as u64);
-        let (mut told_of_disk, mut told_of_threads) = (false, false);
+        let (mut told_of_disk, mut told_of_threads) = (Vec::new(), false);
         let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
         let (mut expects_records, mut is_done) = (false, true);
         loop {
@@ -152,22 +160,28 @@ impl<'r> Drain<'r> {
                 Err(RecvTimeoutError::Disconnected) => return,
                 request => request.ok(),
             };
+            let request = request.filter(|request| !matches!(request, Request::Lines));
             let claims = self.ring.claims();
             let claimed = claims.wrapping_sub(claims_then) as usize;
             wait = poll;
-            if request.is_none() && claimed < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY {
+            let is_early = request.is_none() && claimed < busy && swept_at.elapsed() < SWEEP_AT_LEAST_EVERY;
+            if is_early && self.write_lines().is_ok() {
+                is_done &= self.journal.is_none_or(Journal::is_written);
                 continue;
             }
             (swept_at, claims_then) = (Instant::now(), claims);
             let result = self.sweep();
+            // If this fails, so has the sweep, or it will.
+            let _ = self.ring.mapping().save_counters();
             if result.is_err() {
                 wait = RETRY_AFTER;
             } else if claimed > self.ring.chunks() / 16 {
                 wait = poll / 4;
             }
             if let Err(error) = &result
-                && !mem::replace(&mut told_of_disk, true)
+                && !told_of_disk.contains(&error.raw_os_error())
             {
+                told_of_disk.push(error.raw_os_error());
                 tell_user(format!("{}. Once the buffer is full, records are dropped and counted", cause_of(error)));
             }
             if self.owned_chunks == self.ring.chunks() && !mem::replace(&mut told_of_threads, true) {
@@ -178,8 +192,9 @@ impl<'r> Drain<'r> {
             }
             // The sweep after the last request gets what a thread was still writing at the stop.
             is_done = !expects_records && request.is_none() && result.is_ok();
+            is_done &= self.journal.is_none_or(Journal::is_written);
             match request {
-                None => {}
+                None | Some(Request::Lines) => {}
                 Some(Request::Expect(records)) => expects_records = records,
                 Some(Request::Snapshot(reply)) => {
                     let kept = || self.segments.kept().clone().into();
@@ -195,11 +210,14 @@ impl<'r> Drain<'r> {
 }
 
 fn cause_of(error: &io::Error) -> String {
-    match error.kind() {
-        ErrorKind::FileTooLarge => "the recording has reached its size limit; raise disk=".into(),
-        _ => format!("the recording can't be written: {error}; make room, or choose another folder with out="),
+    match (error.kind(), error.raw_os_error()) {
+        (ErrorKind::FileTooLarge, None) => "the recording has reached its size limit; raise disk=".into(),
+        _ => format!("the recording can't be written: {error}; {}", disk::advice(error)),
     }
 }
+
+/// The thread is still at its work.
+pub struct NoAnswer;
 
 #[derive(Default)]
 pub struct DrainThread {
@@ -210,14 +228,18 @@ impl DrainThread {
     pub fn start(
         &self,
         ring: &'static Ring,
-        segments: Segments<'static>,
+        journal: &'static Journal,
+        mut segments: Segments<'static>,
         flight: Option<Flight<'static>>,
         tell_user: impl Fn(String) + Send + 'static,
     ) -> io::Result<()> {
-        let drain = Drain::new(ring, segments)?.with_flight(flight);
+        // Later, the program may have taken every descriptor.
+        segments.begin()?;
+        let drain = Drain { journal: Some(journal), ..Drain::new(ring, segments)?.with_flight(flight) };
         let (sender, requests) = mpsc::channel();
         std::thread::Builder::new().name("gpuprof-drain".into()).spawn(move || drain.run(&requests, tell_user))?;
-        self.requests.get_or_init(|| sender);
+        let requests = self.requests.get_or_init(|| sender).clone();
+        journal.set_writer(move || drop(requests.send(Request::Lines)));
         Ok(())
     }
 
@@ -228,7 +250,7 @@ impl DrainThread {
     fn ask<T>(&self, request: fn(Sender<T>) -> Request) -> Option<T> {
         let (reply, answer) = mpsc::channel();
         self.requests.get()?.send(request(reply)).ok()?;
-        answer.recv_timeout(FINISH_WAIT).ok()
+        answer.recv_timeout(disk::WAIT).ok()
     }
 
     /// The segments, once they hold everything that was published before this call.
@@ -237,7 +259,7 @@ impl DrainThread {
     }
 
     /// Sweeps a last time. Returns the size of the segments, if they hold everything published so far.
-    pub fn finish(&self) -> Option<u64> {
-        self.ask(Request::Finish)?
+    pub fn finish(&self) -> Result<Option<u64>, NoAnswer> {
+        self.ask(Request::Finish).ok_or(NoAnswer)
     }
 }

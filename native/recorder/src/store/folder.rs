@@ -18,6 +18,11 @@ impl Folder {
         Ok(Self { handle: File::open(path)?, path: path.into() })
     }
 
+    /// One that was just made, so a link in its place is refused.
+    pub fn open_new(path: &Path) -> io::Result<Self> {
+        Ok(Self { handle: gpuprof_control::place::open_folder(path)?, path: path.into() })
+    }
+
     /// For its owner only, since a recording can hold a program's arguments.
     pub fn create(&self, name: &str) -> io::Result<File> {
         self.open_inside(name, libc::O_RDWR | libc::O_CREAT | libc::O_EXCL)

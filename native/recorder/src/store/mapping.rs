@@ -2,33 +2,28 @@
 
 use std::fs::File;
 pub use std::hint::spin_loop;
-use std::io::{self, Write};
-use std::os::fd::AsRawFd;
+use std::io;
 pub use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use gpuprof_format::ring::Layout;
-use memmap2::MmapRaw;
 
+use super::mapped_file::{Backing, MappedFile};
 pub use crate::prefetch::for_writing as prefetch;
 
 pub struct Mapping {
-    map: MmapRaw,
+    map: MappedFile,
     layout: Layout,
-    _locked: File,
 }
 
 impl Mapping {
-    pub fn create(mut file: File, layout: Layout) -> io::Result<Self> {
-        // With holes in the file, a full disk would be a SIGBUS in the program's thread.
-        // SAFETY: no pointers.
-        match unsafe { libc::posix_fallocate(file.as_raw_fd(), 0, layout.file_bytes() as libc::off_t) } {
-            0 => {}
-            error => return Err(io::Error::from_raw_os_error(error)),
-        }
-        file.write_all(&layout.header())?;
+    pub fn create(file: File, layout: Layout, backing: Backing) -> io::Result<Self> {
+        let (map, header) = (MappedFile::create(file, layout.file_bytes(), backing)?, layout.header());
+        // SAFETY: the header is shorter than the mapping, which nobody else has yet.
+        unsafe { map.start().copy_from_nonoverlapping(header.as_ptr(), header.len()) };
+        map.save(header.len())?;
         // Where locks are unsupported, readers only lose the difference between running and crashed.
-        let _ = file.try_lock();
-        Ok(Self { map: MmapRaw::map_raw(&file)?, layout, _locked: file })
+        let _ = map.file().try_lock();
+        Ok(Self { map, layout })
     }
 
     pub fn layout(&self) -> Layout {
@@ -36,13 +31,20 @@ impl Mapping {
     }
 
     pub fn word(&self, offset: usize) -> &AtomicU64 {
-        assert!(offset + 8 <= self.map.len());
-        // SAFETY: inside the mapping, aligned by the layout, and only ever used as an atomic.
-        unsafe { AtomicU64::from_ptr(self.map.as_mut_ptr().add(offset).cast()) }
+        self.map.word(offset)
     }
 
     pub fn chunk(&self, index: usize) -> *mut u8 {
         assert!(index < self.layout.chunks());
-        self.map.as_mut_ptr().wrapping_add(self.layout.chunk_offset(index))
+        self.map.start().wrapping_add(self.layout.chunk_offset(index))
+    }
+
+    pub fn save_counters(&self) -> io::Result<()> {
+        self.map.save(Layout::state_offset(0))
+    }
+
+    /// Once the drain has ended, so that no chunk is freed meanwhile.
+    pub fn save(&self) -> io::Result<()> {
+        self.map.save(usize::MAX)
     }
 }

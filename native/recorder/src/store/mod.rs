@@ -1,11 +1,14 @@
 //! From a record to the disk: writer, ring, drain, segments; and beside them the journal and its names.
 
+mod backlog;
 mod captures;
+pub mod disk;
 mod drain;
 pub mod excerpt;
 mod flight;
 mod folder;
 mod journal;
+mod mapped_file;
 mod mapping;
 mod names;
 mod repeats;
@@ -16,12 +19,13 @@ mod tests;
 mod writer;
 
 pub use captures::{Captures, LastStart};
-pub use drain::DrainThread;
+pub use drain::{DrainThread, NoAnswer};
 pub use excerpt::Stretch;
 pub use flight::{Flight, Hold, Limits, Parts, Watcher};
 pub use folder::Folder;
 pub use gpuprof_control::output_folder;
 pub use journal::Journal;
+pub use mapped_file::Backing;
 pub use mapping::Mapping;
 pub use names::{MAX_NAME_ID, Names, Owner, Refusal};
 pub use repeats::Repeats;

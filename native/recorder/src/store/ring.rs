@@ -22,6 +22,10 @@ impl Ring {
         Self { free_chunks: mapping.layout().chunks().into(), claims: 0.into(), mapping }
     }
 
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+
     fn state(&self, chunk: usize) -> &AtomicU64 {
         self.mapping.word(Layout::state_offset(chunk))
     }

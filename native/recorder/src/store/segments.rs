@@ -9,7 +9,7 @@ use std::sync::Arc;
 use gpuprof_format::flight::cut_file;
 use gpuprof_format::segment_file;
 
-use super::{Folder, Stretch};
+use super::{Folder, Stretch, disk};
 use crate::clock;
 
 pub const SEGMENT_BYTES: u64 = 64 << 20;
@@ -94,14 +94,20 @@ impl<'f> Segments<'f> {
         Ok(())
     }
 
-    /// Writes all of the block or none of it. At the cap the error is `FileTooLarge`.
+    /// Writes all of the block or none of it. At the cap the error is `FileTooLarge`, with no code of the system's.
     pub fn append(&mut self, block: &[u8]) -> io::Result<()> {
         let bytes = block.len() as u64;
         if self.cap.is_some_and(|cap| self.written + bytes > cap) {
             return Err(ErrorKind::FileTooLarge.into());
         }
-        if self.kept.back().is_none_or(|last| self.cap.is_some() && last.bytes >= SEGMENT_BYTES) {
-            self.begin()?;
+        let is_full =
+            |last: &Segment| last.bytes >= SEGMENT_BYTES.min(disk::largest_file().saturating_sub(bytes).max(1));
+        if self.kept.back().is_none_or(|last| self.cap.is_some() && is_full(last)) {
+            match self.begin() {
+                // A long segment is as good as two.
+                Err(error) if disk::is_out_of_descriptors(&error) && !self.kept.is_empty() => {}
+                begun => begun?,
+            }
         }
         if let Some(Segment { file: Some(file), bytes: len, until, .. }) = self.kept.back_mut() {
             file.write_all_at(block, *len).inspect_err(|_| drop(file.set_len(*len)))?;

@@ -2,15 +2,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use gpuprof_format::block::{self, Run};
+use gpuprof_format::journal::{Entry, Header};
 use gpuprof_format::record::{Record, ThreadId};
 use gpuprof_format::ring::{CHUNK_BYTES, Layout};
+use gpuprof_format::{BACKLOG_FILE, JOURNAL_FILE};
 
 use super::drain::Drain;
 use super::*;
 
 fn ring(folder: &Path, chunks: usize) -> Ring {
     let file = Folder::open(folder).unwrap().create("ring").unwrap();
-    Ring::new(Mapping::create(file, Layout::with_capacity((chunks * CHUNK_BYTES) as u64)).unwrap())
+    Ring::new(Mapping::create(file, Layout::with_capacity((chunks * CHUNK_BYTES) as u64), Backing::File).unwrap())
 }
 
 fn write(writer: &mut Writer, thread: ThreadId, value: i64) -> bool {
@@ -100,5 +102,62 @@ fn an_output_folder_is_never_used_twice() {
     let name = format!("100%-{}", std::process::id());
     for expected in [name.clone(), format!("{name}-2"), format!("{name}-3")] {
         assert_eq!(output_folder::claim(&pattern).unwrap(), root.path().join(expected));
+    }
+}
+
+fn journal_in(folder: &Folder) -> Journal {
+    Journal::create(folder, Backing::File, Header::default()).unwrap()
+}
+
+/// The entries after the header, as a reader would find them if the process died now.
+fn surviving(folder: &Path) -> Vec<Entry> {
+    let [backlog, mut lines] = [BACKLOG_FILE, JOURNAL_FILE].map(|file| std::fs::read(folder.join(file)).unwrap());
+    lines.extend(gpuprof_format::backlog::rest(&backlog, lines.len() as u64).unwrap().bytes);
+    lines.split_inclusive(|&byte| byte == b'\n').skip(1).map(|line| Entry::from_line(line).unwrap().unwrap()).collect()
+}
+
+#[test]
+fn waiting_lines_survive_each_wrap_of_the_backlog_and_a_new_journal() {
+    let path = tempfile::tempdir().unwrap();
+    let folder = Folder::open(path.path()).unwrap();
+    let journal = journal_in(&folder);
+    let mut names = Vec::new();
+    for id in 1..8 {
+        for time in 0..1000 {
+            [Entry::Start { time }, Entry::Stop { time }].iter().for_each(|entry| journal.append(entry).unwrap());
+        }
+        journal.flush().unwrap();
+        names.push(Entry::Name { id, text: "x".repeat(400_000) });
+        journal.append(names.last().unwrap()).unwrap();
+        journal.forget_before(u64::MAX, &folder).unwrap();
+        let mut found = surviving(path.path());
+        assert!(id > 1 || found.len() == 1, "the first journal must be written anew");
+        found.retain(|entry| matches!(entry, Entry::Name { .. }));
+        assert!(found == names);
+    }
+}
+
+#[test]
+fn a_disk_that_takes_nothing_is_refused_names_first_and_never_the_end() {
+    let path = tempfile::tempdir().unwrap();
+    let journal = journal_in(&Folder::open(path.path()).unwrap());
+    let fitting = |entry: Entry| (0..10_000).take_while(|_| journal.append(&entry).is_ok()).count();
+    let text = "x".repeat((512 << 10) - 100);
+    assert_eq!(fitting(Entry::Name { id: 1, text: text.clone() }), 64);
+    assert_eq!(fitting(Entry::Notice(text.clone())), 2);
+    journal.append(&Entry::Finished { losses: [(text, 1)].into(), segment_bytes: None }).unwrap();
+    journal.flush().unwrap();
+    assert_eq!(surviving(path.path()).len(), 67);
+}
+
+#[test]
+fn each_owner_of_names_has_its_own_cap_and_one_warning() {
+    let path = tempfile::tempdir().unwrap();
+    let (journal, names) = (journal_in(&Folder::open(path.path()).unwrap()), Names::default());
+    for owner in [Owner::Java, Owner::Nvtx, Owner::Gpu, Owner::Torch, Owner::Jvm] {
+        let intern = |number| names.intern(&format!("{}-{number}", owner as usize), owner, &journal);
+        assert!((0..65_536).all(|number| intern(number).is_ok()));
+        assert!(matches!((intern(-1), intern(-2)), (Err(Refusal::JustFilled(_)), Err(Refusal::Again))));
+        assert!(intern(0).is_ok());
     }
 }

@@ -20,7 +20,7 @@ use super::captures::Switch;
 use super::drain::Progress;
 use super::ring::ChunkView;
 use super::segments::{SEGMENT_BYTES, Segment};
-use super::{Captures, Folder, Journal, Ring, Segments};
+use super::{Captures, Folder, Journal, Ring, Segments, disk};
 use crate::clock;
 use state::State;
 
@@ -107,7 +107,9 @@ impl<'r> Flight<'r> {
     }
 
     fn full_segment_bytes(&self) -> u64 {
-        (self.limits.bytes / PARTS).min(SEGMENT_BYTES.max(self.limits.bytes / MANY_SEGMENTS))
+        let wanted = (self.limits.bytes / PARTS).min(SEGMENT_BYTES.max(self.limits.bytes / MANY_SEGMENTS));
+        // A segment takes one more sweep once it is full.
+        wanted.min(disk::largest_file() / 4).max(1)
     }
 
     /// A cut can only lie between two sweeps, so a burst that would overfill a segment is swept in steps of time.

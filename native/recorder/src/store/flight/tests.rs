@@ -9,7 +9,7 @@ use super::allocations::Allocations;
 use super::threads::Site;
 use super::*;
 use crate::store::drain::Drain;
-use crate::store::{Mapping, Writer, excerpt};
+use crate::store::{Backing, Mapping, Writer, excerpt};
 
 struct Counters(Arc<Mutex<Vec<i64>>>);
 
@@ -26,7 +26,7 @@ impl Watcher for Counters {
 }
 
 fn journal_in(folder: &Folder) -> Journal {
-    Journal::create(folder.create("journal").unwrap(), Header::default()).unwrap()
+    Journal::create(folder, Backing::File, Header::default()).unwrap()
 }
 
 #[test]
@@ -34,7 +34,9 @@ fn records_that_depend_on_other_threads_are_followed_once_and_in_order() {
     const COUNT: i64 = 40_000;
     let path = tempfile::tempdir().unwrap();
     let folder = &Folder::open(path.path()).unwrap();
-    let ring = &Ring::new(Mapping::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20)).unwrap());
+    let ring = &Ring::new(
+        Mapping::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20), Backing::File).unwrap(),
+    );
     let (journal, captures, seen) = (&journal_in(folder), &Captures::new(true), Arc::default());
     captures.note(&Entry::Start { time: clock::now() }, ring);
     let limits = Limits { nanoseconds: None, bytes: 16 * 1024 };
@@ -95,6 +97,7 @@ fn an_excerpt_of_the_journal_has_every_name_and_the_captures_that_reach_into_its
     for time in [10, 30, 50, 70] {
         journal.append(&Entry::Start { time }).and_then(|()| journal.append(&Entry::Stop { time: time + 10 })).unwrap();
     }
+    journal.flush().unwrap();
     let entries = |window| {
         let mut text = Vec::new();
         let is_open = excerpt::copy(&journal.snapshot(), window, &mut text).unwrap().is_open;

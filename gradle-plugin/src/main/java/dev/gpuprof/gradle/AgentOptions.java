@@ -22,6 +22,7 @@ final class AgentOptions {
           Map.entry("jvm", ProfileSettings::getJvm),
           Map.entry("instructions", ProfileSettings::getInstructions),
           Map.entry("replay", ProfileSettings::getReplay),
+          Map.entry("buffer_file", ProfileSettings::getBufferFile),
           Map.entry("export", ProfileSettings::getExport),
           Map.entry("summary", ProfileSettings::getSummary),
           Map.entry("sync", ProfileSettings::getSync),

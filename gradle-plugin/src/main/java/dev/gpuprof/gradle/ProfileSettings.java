@@ -125,6 +125,9 @@ public abstract class ProfileSettings {
   /** The size of the ring that holds records until they are written. */
   public abstract Property<String> getBuffer();
 
+  /** Whether the ring is a mapped file, which survives a crash. */
+  public abstract Property<Boolean> getBufferFile();
+
   /** The size that a recording's segments may reach. */
   public abstract Property<String> getDisk();
 
