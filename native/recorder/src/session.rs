@@ -165,8 +165,14 @@ impl Session {
         self.journal.append(entry)
     }
 
+    /// The first time that the program passes a limit of ours, it is also told.
+    #[inline(never)]
     pub fn count(&self, loss: Loss) {
-        self.ring.count(loss, 1);
+        use Loss::*;
+        let is_limit = matches!(loss, NamesCut | TooDeep | StacksRefused | SampleStacksRefused | CallStacksRefused);
+        if self.ring.count(loss, 1) == 1 && is_limit {
+            say(format_args!("from here on, the report counts as {} the {}", loss.key(), loss.meaning()));
+        }
     }
 
     /// Tells the user now, and again in the report.
