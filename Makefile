@@ -11,13 +11,14 @@ VENV := .tools/venv/bin
 PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+SANITIZED_TESTS := $(addprefix tests/,agent attach control faults gpu torch)
 REPOSITORY = build/repository
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
 C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
-.PHONY: help demo dist install publish test check gpu-kit bench format clean
+.PHONY: help demo dist install publish test check gpu-kit bench sanitize format clean
 .PHONY: native examples test-build lint unit-tests plugin-tests python-tools
 
 help: ## List the targets
@@ -47,6 +48,9 @@ gpu-kit: test-build ## Write build/gpu-kit, for a GPU machine without Java, Rust
 
 bench: dist python-tools ## Run the benchmarks that need no GPU
 	PYTHONPATH=tests $(VENV)/python -m bench.host $(BENCH_ARGS)
+
+sanitize: test-build python-tools ## Run child-JVM tests on a recorder that is built with AddressSanitizer
+	scripts/sanitize --numprocesses=auto --maxprocesses=4 --dist=loadfile $(or $(PYTEST_ARGS),$(SANITIZED_TESTS))
 
 format: python-tools ## Format every source file
 	cargo fmt --all

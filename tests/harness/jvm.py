@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from harness import sanitizer
 from harness.cuda import Cuda
 from harness.paths import AGENT_JAR, ANNOTATIONS_JAR, jdk_home
 from harness.recording import Recording
@@ -140,6 +141,7 @@ class Jvm:
             "TMPDIR": str(self.tmp),
             "LC_ALL": "C.UTF-8",
             "RUST_BACKTRACE": "1",
+            **sanitizer.environment(),
             **(cuda.env if cuda else {}),
             **{name: str(value) for name, value in (extra or {}).items()},
         }

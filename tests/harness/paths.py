@@ -1,6 +1,7 @@
 """Where the build products and tools are. The GPU kit has the same layout as the repository."""
 
 import functools
+import os
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
 DIST = ROOT / "build/dist"
-AGENT_JAR = DIST / "gpuprof-agent.jar"
+SANITIZED = "GPUPROF_TEST_SANITIZED" in os.environ
+AGENT_JAR = (ROOT / "build/sanitized" if SANITIZED else DIST) / "gpuprof-agent.jar"
 ANNOTATIONS_JAR = DIST / "gpuprof-annotations.jar"
 COMMAND = DIST / "gpuprof"
 

@@ -1,0 +1,55 @@
+"""Runs the child JVMs under AddressSanitizer, for `make sanitize`.
+
+`python -m harness.sanitizer LIBRARY` writes an agent with that recorder in it.
+"""
+
+import functools
+import hashlib
+import platform
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from harness.paths import AGENT_JAR, DIST, SANITIZED
+
+BUNDLE = "dev/gpuprof/agent/bundle"
+OPTIONS = [
+    # The JVM handles these itself, and frees nothing at exit.
+    *("handle_segv=0", "handle_sigbus=0", "handle_sigfpe=0", "detect_leaks=0"),
+    "allocator_may_return_null=1",
+]
+
+
+@functools.cache
+def environment() -> dict[str, str]:
+    """Empty in a plain run. Reports go to files, since a test may expect its child to die."""
+    if not SANITIZED:
+        return {}
+    # The runtime wraps C++'s `throw`, and looks for the real one only at its start.
+    libraries = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    log = f"log_path='{AGENT_JAR.with_name('report')}'"
+    return {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": ":".join([*OPTIONS, log])}
+
+
+def pack(library: Path) -> None:
+    content, folder = library.read_bytes(), f"linux-{platform.machine()}"
+    noted = {library.name: len(content), "hash": hashlib.sha256(content).hexdigest()[:24]}
+    with zipfile.ZipFile(DIST / AGENT_JAR.name) as plain, zipfile.ZipFile(AGENT_JAR, "w") as jar:
+        files = {name: plain.read(name) for name in plain.namelist()}
+        index = files[f"{BUNDLE}/index.properties"].decode()
+        for key, value in noted.items():
+            index = re.sub(f"(?m)^({folder}/{key})=.*", rf"\1={value}", index)
+        files[f"{BUNDLE}/index.properties"] = index.encode()
+        files[f"{BUNDLE}/{folder}/{library.name}"] = content
+        for name, data in files.items():
+            jar.writestr(name, data)
+
+
+if __name__ == "__main__":
+    assert SANITIZED, "scripts/sanitize runs this"
+    pack(Path(sys.argv[1]))
