@@ -28,6 +28,8 @@ pub(crate) use function_table;
 
 /// Calls `visit` for each loaded object, until it returns true.
 pub(crate) fn visit_objects(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
+    /// # Safety
+    /// Only the call below may use this.
     unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _size: usize, visit: *mut c_void) -> c_int {
         // SAFETY: `visit` is the reference passed below, and the loader gives a valid `info`.
         unsafe { (*visit.cast::<&mut dyn FnMut(&libc::dl_phdr_info) -> bool>())(&*info).into() }

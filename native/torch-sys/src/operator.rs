@@ -79,6 +79,9 @@ impl Operators {
 }
 
 /// Stands for a `std::unique_ptr`, which is returned through a hidden pointer. No Rust type of one word is.
+///
+/// # Safety
+/// Only libtorch may call this.
 #[cfg(target_arch = "x86_64")]
 unsafe extern "C" fn start<O: Observer>(context: *mut usize, record: *const RecordFunction) -> *mut usize {
     // SAFETY: libtorch passes room for the result, and the running operator.
@@ -90,6 +93,9 @@ unsafe extern "C" fn start<O: Observer>(context: *mut usize, record: *const Reco
 }
 
 /// Here the hidden pointer is in x8, which only assembly can reach.
+///
+/// # Safety
+/// Only libtorch may call this.
 #[cfg(target_arch = "aarch64")]
 #[unsafe(naked)]
 unsafe extern "C" fn start<O: Observer>(record: *const RecordFunction) {

@@ -73,20 +73,26 @@ unsafe fn name(domain: Handle, mut form: u32, mut message: Message) -> NameId {
     intern.unwrap_or(NO_NAME)
 }
 
+/// # Safety
+/// As for [`text`], which NVTX promises.
 unsafe extern "C" fn register<const FORM: u32>(domain: Handle, message: Message) -> Handle {
-    // SAFETY: NVTX's contract for this function.
+    // SAFETY: the caller's promise.
     unsafe { name(domain, FORM, message) as Handle + 1 }
 }
 
+/// # Safety
+/// As for [`text`], which NVTX promises.
 unsafe extern "C" fn domain_mark<const FORM: u32>(domain: Handle, message: Message) {
-    // SAFETY: NVTX's contract for this function.
+    // SAFETY: the caller's promise.
     let name = unsafe { name(domain, FORM, message) };
     thread::with(|thread| thread.record(Record::Mark { name, origin: Origin::Nvtx }));
 }
 
+/// # Safety
+/// As for [`text`], which NVTX promises.
 unsafe extern "C" fn domain_start<const FORM: u32>(domain: Handle, message: Message) -> u64 {
     static LAST_ID: AtomicU64 = AtomicU64::new(0);
-    // SAFETY: NVTX's contract for this function.
+    // SAFETY: the caller's promise.
     let name = unsafe { name(domain, FORM, message) };
     let id = LAST_ID.fetch_add(1, Ordering::Relaxed) + 1;
     thread::with(|thread| thread.record(Record::RangeStart { id, name }));
@@ -97,8 +103,10 @@ extern "C" fn domain_end(_domain: Handle, id: u64) {
     thread::with(|thread| thread.record(Record::RangeEnd { id }));
 }
 
+/// # Safety
+/// As for [`text`], which NVTX promises.
 unsafe extern "C" fn domain_push<const FORM: u32>(domain: Handle, message: Message) -> i32 {
-    // SAFETY: NVTX's contract for this function.
+    // SAFETY: the caller's promise.
     let name = unsafe { name(domain, FORM, message) };
     thread::with(|thread| thread.push_native(name, domain) as i32).unwrap_or(0)
 }
