@@ -123,7 +123,7 @@ fn waiting_lines_survive_each_wrap_of_the_backlog_and_a_new_journal() {
     let journal = journal_in(&folder);
     let mut names = Vec::new();
     for id in 1..8 {
-        for time in 0..1000 {
+        for time in 0..1500 {
             [Entry::Start { time }, Entry::Stop { time }].iter().for_each(|entry| journal.append(entry).unwrap());
         }
         journal.flush().unwrap();
