@@ -5,6 +5,8 @@
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use gpuprof_format::journal::Entry;
 use gpuprof_format::loss::Loss;
@@ -12,13 +14,18 @@ use parking_lot::Mutex;
 
 use crate::jvm::switch;
 use crate::session::Session;
-use crate::sources::SOURCES;
-use crate::{clock, memory, schedule};
+use crate::sources::jvm::Jvm;
+use crate::sources::{SOURCES, Source};
+use crate::{clock, guard, memory, schedule};
 
 /// Starts and stops may take this part of `disk=` in a journal that no flight recorder shortens.
 const JOURNAL_PART: u64 = 16;
 const TOO_MANY_STARTS: &str =
     "recording starts no more, because its starts and stops have taken a sixteenth of disk=; raise that, or set keep=";
+/// On top of two waits for the GPU: that of a stop which is under way, or of `sync=on`, and exit's own.
+const CLOSE_ALLOWANCE: Duration = Duration::from_secs(7);
+const NOT_CLOSED: &str =
+    "recording did not stop in time at exit, because the GPU's libraries do not answer; the last GPU work is missing";
 
 #[derive(Default)]
 pub struct Capture {
@@ -90,11 +97,35 @@ impl Capture {
         is_meant
     }
 
-    /// Stops for good.
+    /// Stops for good, in a bounded time. A call that never returns may hold any lock of a start or a stop.
     pub fn close(&self, session: &'static Session) {
+        self.closing.store(true, Ordering::Relaxed);
+        let limit = session.options.gpu_wait.saturating_mul(2).saturating_add(CLOSE_ALLOWANCE);
+        let (running, ended) = mpsc::channel::<()>();
+        let close = move |session: &'static Session| {
+            session.capture.close_sources(session);
+            drop(running);
+        };
+        if guard::spawn("gpuprof-close", close).is_err() {
+            self.close_sources(session);
+        } else if ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+            self.close_without_gpu(session);
+        }
+    }
+
+    /// The sampler must still leave the JVM, whose exit waits for it.
+    fn close_without_gpu(&self, session: &'static Session) {
+        if self.current().is_some() {
+            Jvm.before_stop(session);
+            self.mark_stop(session);
+        }
+        Jvm.close(session);
+        session.notice(NOT_CLOSED.into());
+    }
+
+    fn close_sources(&self, session: &'static Session) {
         let mut state = self.state.lock();
         state.closed = true;
-        self.closing.store(true, Ordering::Relaxed);
         self.end(session, &state);
         state.cool(session);
         drop(state);
@@ -126,6 +157,9 @@ impl Capture {
         SOURCES.iter().for_each(|source| source.start(session));
         if session.options.sync {
             SOURCES.iter().for_each(|source| source.await_device(session));
+        }
+        if self.is_closing() {
+            return None;
         }
         let time = clock::now();
         if let Some(from) = skipped_from {
@@ -167,10 +201,17 @@ impl Capture {
             SOURCES.iter().for_each(|source| source.flush(session));
         }
         SOURCES.iter().for_each(|source| source.before_stop(session));
-        self.changes.fetch_add(1, Ordering::SeqCst);
-        session.note(Entry::Stop { time: clock::now() });
+        self.mark_stop(session);
         memory::tensors::forget_all();
         state.tell_hooks(session);
+    }
+
+    /// Once for each capture, even if an exit that has given up on the lock comes too.
+    fn mark_stop(&self, session: &Session) {
+        let stop = |changes: u32| (changes % 2 == 1).then(|| changes.wrapping_add(1));
+        if self.changes.fetch_update(Ordering::SeqCst, Ordering::SeqCst, stop).is_ok() {
+            session.note(Entry::Stop { time: clock::now() });
+        }
     }
 }
 

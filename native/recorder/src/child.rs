@@ -6,6 +6,7 @@ use std::os::fd::FromRawFd;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::console;
 use crate::session::Session;
 
 const POLL: Duration = Duration::from_millis(5);
@@ -23,6 +24,9 @@ pub enum Failure {
 pub fn bundled_command(session: &Session) -> Command {
     let mut command = Command::new(&session.installation.command);
     command.stdin(Stdio::null());
+    if !console::has_room() {
+        command.stderr(Stdio::null());
+    }
     command
 }
 
