@@ -5,6 +5,7 @@ import json
 import os
 import random
 import signal
+import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ MOMENTS = {
     "the ring's removal": Moment("remove */ring", options=KEEP, rounds=FEW_ROUNDS),
     "the report's export": Moment("write */run0/report*", rounds=FEW_ROUNDS),
     "the ring's creation": Moment("reserve */ring*"),
+    "the journal's header": Moment("write */run0/recording/journal*"),
+    "a cut's write": Moment("write */run0/recording/cut-*", 8, KEEP),
 }
 
 
@@ -111,6 +114,13 @@ def numbers_of_finished_regions(recording):
     return numbers.keys()
 
 
+def assert_cuts_are_whole(out):
+    for cut in out.glob("recording/cut-??????"):
+        assert time_of_cut(cut) > 0
+        blocks = cut.read_bytes().partition(b"\n")[2]
+        subprocess.run([NATIVE / "count-records"], input=blocks, capture_output=True, check=True)
+
+
 def assert_exports_are_whole(out):
     if (trace := out / "trace.json.gz").exists():
         assert "traceEvents" in parse_json(gzip.decompress(trace.read_bytes()))
@@ -133,6 +143,7 @@ def test_a_killed_recording_holds_every_finished_region_once(jvm, targets, momen
     recorded = numbers_of_finished_regions(run)
     assert reported - recorded == set()
     assert len(recorded - began.keys()) <= THREADS
+    assert_cuts_are_whole(run.out)
     assert_exports_are_whole(run.out)
 
     for dump in dumps_in(run.out):

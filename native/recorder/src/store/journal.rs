@@ -35,12 +35,14 @@ struct State {
 }
 
 impl Journal {
+    /// It gets its name once it has its header, so an earlier kill leaves no recording, and not a broken one.
     pub fn create(folder: &Folder, backing: Backing, header: Header) -> io::Result<Self> {
         let backlog = Backlog::create(folder.create(BACKLOG_FILE)?, backing)?;
-        let state = State { file: folder.create(JOURNAL_FILE)?.into(), backlog, passing_bytes: 0 };
+        let state = State { file: folder.create(NEXT_JOURNAL_FILE)?.into(), backlog, passing_bytes: 0 };
         let journal = Self { state: state.into(), wake_writer: OnceLock::new() };
         journal.append(&Entry::Header(header))?;
-        journal.flush().map(|()| journal)
+        journal.flush()?;
+        folder.rename(NEXT_JOURNAL_FILE, JOURNAL_FILE).map(|()| journal)
     }
 
     /// `wake` is called when a line comes and none was waiting.

@@ -75,13 +75,13 @@ impl<'f> Segments<'f> {
         self.begin_with(0, None)
     }
 
-    /// The cut is whole before its segment exists, so a reader never meets half of one.
+    /// The cut is whole before it has its name or its segment, so a reader never meets half of one.
     pub fn begin_at_cut(&mut self, time: u64, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
         let (folder, name) = (self.folder, cut_file(self.next_number()));
-        let mut file = folder.create(&name)?;
-        write(&mut file)
-            .and_then(|()| self.begin_with(time, Some(Stretch::whole(file)?)))
-            .inspect_err(|_| folder.remove(&name))
+        let partial = format!("{name}.partial");
+        let mut file = folder.create(&partial)?;
+        write(&mut file).and_then(|()| folder.rename(&partial, &name)).inspect_err(|_| folder.remove(&partial))?;
+        Stretch::whole(file).and_then(|cut| self.begin_with(time, Some(cut))).inspect_err(|_| folder.remove(&name))
     }
 
     fn begin_with(&mut self, from: u64, cut: Option<Stretch>) -> io::Result<()> {
