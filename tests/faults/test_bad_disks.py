@@ -181,7 +181,7 @@ def test_segments_stay_below_a_limit_on_files(jvm, options):
     while len(list(program.child.out.glob("recording/segment-*"))) < 3:
         program.make("noise", 2000)
         batches += 1
-        assert "can't be written" not in program.child.stderr
+        assert "gpuprof: " not in program.child.stderr
     run = program.finish()
     assert (run.region("take")["calls"], run.lost) == (2000 * batches, {})
 
