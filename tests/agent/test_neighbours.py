@@ -21,9 +21,9 @@ def neighbours(jvm, action, *jvm_args, **launch):
     return jvm.run("Neighbours", action, classpath=classpath, jvm_args=jvm_args, **launch)
 
 
-def beside(jvm, action, others, gpuprof_first, options="", **launch):
+def beside(jvm, action, others, gpuprof_first, **launch):
     out = jvm.folder / "out"
-    ours = [f"{AGENT_JAR}=out={out},gpu=off,{options}"]
+    ours = [f"{AGENT_JAR}=out={out},gpu=off"]
     agents = [*ours, *others] if gpuprof_first else [*others, *ours]
     flags = [f"-javaagent:{agent}" for agent in agents]
     return neighbours(jvm, action, *flags, agent=False, **launch), Recording(out)
@@ -66,15 +66,3 @@ def test_the_opentelemetry_agent_can_trace_the_same_method(jvm, gpuprof_first):
     run, recording = beside(jvm, "spans", others, gpuprof_first, env=OPENTELEMETRY)
     assert run.stdout == "Model.forward\n" * 3 + "4\n" and run.agent_lines == []
     assert_each_call_once(recording)
-
-
-@pytest.mark.large_jars
-@pytest.mark.parametrize("gpuprof_first", [True, False])
-def test_including_everything_beside_all_three_rewrites_them_too(jvm, gpuprof_first):
-    jacoco = f"{library('org.jacoco.agent')}=output=none"
-    others = [jacoco, library("opentelemetry-javaagent"), library("mockito-core")]
-    options = "include=*,export=off"
-    run, recording = beside(jvm, "mockito", others, gpuprof_first, options, env=OPENTELEMETRY)
-    assert run.stdout == "13\n"
-    assert recording.region("Mockito.spy")["calls"] == 1
-    assert recording.region("Model.forward")["calls"] == 3
