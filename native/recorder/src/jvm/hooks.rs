@@ -2,10 +2,10 @@
 
 use std::ffi::{CStr, c_void};
 
-use gpuprof_format::journal::Entry;
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{MAX_TEXT, NO_NAME, NameId, Origin, Record, ValueKind};
 
+use super::classes::skipped;
 use super::events::current_thread_name;
 use super::jni::{Env, Object};
 use super::switch;
@@ -20,8 +20,6 @@ use crate::thread::{self, Region, Thread, Token};
 const CLASS: &CStr = c"dev/gpuprof/hooks/Hooks";
 /// One past the limit, so that a cut is noticed without copying a huge string.
 const TEXT_UNITS: usize = MAX_TEXT + 1;
-const SKIPPED_CLASSES_PRINTED: u64 = 3;
-const SKIPPED_CLASSES_LISTED: u64 = 20;
 /// A span may end a little in the future, if it was timed on another processor or rounded up.
 const SPAN_SLACK_NS: i64 = 1_000_000_000;
 
@@ -218,12 +216,7 @@ extern "system" fn ask(env: Env, _: Object, question: Object) -> Object {
 extern "system" fn class_skipped(env: Env, _: Object, class: Object, reason: Object) {
     in_session(|session| {
         let [class, reason] = [class, reason].map(|text| env.string(text, MAX_TEXT).unwrap_or_default());
-        let text = format!("{class} has no regions: {reason}");
-        match session.ring.count(Loss::ClassesSkipped, 1) {
-            ..=SKIPPED_CLASSES_PRINTED => session.notice(text),
-            count if count <= SKIPPED_CLASSES_LISTED => session.note(Entry::Notice(text)),
-            _ => {}
-        }
+        skipped::report(session, &class, &reason);
     });
 }
 

@@ -7,12 +7,12 @@ mod header;
 mod late;
 mod loaded;
 mod sieve;
+pub mod skipped;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
-use gpuprof_format::loss::Loss;
 use jni_sys::jvalue;
 
 use super::jni::{Env, Method, Object};
@@ -83,8 +83,9 @@ unsafe extern "C" fn on_class_file<const LATE: bool>(
         unsafe { (std::slice::from_raw_parts(file, len as usize), name.as_ref().map(|it| CStr::from_ptr(it))) };
     in_session(|session| {
         // A file that can't be read is for the transformer to report.
-        let wanted = Header::read(file, ANNOTATION)
-            .is_none_or(|header| watcher.sieve.keeps(&header, |supertype| watcher.load(env, loader, supertype)));
+        let header = Header::read(file, ANNOTATION);
+        let load = |supertype: &[u8]| watcher.load(env, loader, supertype);
+        let wanted = header.as_ref().is_none_or(|header| watcher.sieve.keeps(header, load));
         if !wanted || TRANSFORMING.replace(true) {
             return;
         }
@@ -106,8 +107,8 @@ unsafe extern "C" fn on_class_file<const LATE: bool>(
             Some(())
         };
         // It fails only for want of stack or memory.
-        if env.with_local_frame(transform).flatten().is_none() {
-            session.count(Loss::ClassesSkipped);
+        if let (None, Some(header)) = (env.with_local_frame(transform).flatten(), header) {
+            skipped::report(session, &String::from_utf8_lossy(header.name).replace('/', "."), skipped::NO_ROOM);
         }
         TRANSFORMING.set(false);
     });

@@ -8,12 +8,20 @@ final class Carried {
 
   static Runnable runnable(Runnable task) {
     Object handOff = task == null ? null : AgentBridge.handOff();
-    return handOff == null ? task : new CarriedRunnable(task, handOff);
+    try {
+      return handOff == null ? task : new CarriedRunnable(task, handOff);
+    } catch (VirtualMachineError e) {
+      return task;
+    }
   }
 
   static <T> Callable<T> callable(Callable<T> task) {
     Object handOff = task == null ? null : AgentBridge.handOff();
-    return handOff == null ? task : new CarriedCallable<>(task, handOff);
+    try {
+      return handOff == null ? task : new CarriedCallable<>(task, handOff);
+    } catch (VirtualMachineError e) {
+      return task;
+    }
   }
 
   private static final class CarriedRunnable implements Runnable {

@@ -19,7 +19,13 @@ public final class Region implements AutoCloseable {
     if (token == 0) {
       return NOT_RECORDED;
     }
-    return new Region(token);
+    try {
+      return new Region(token);
+    } catch (VirtualMachineError e) {
+      // Without the agent nothing is allocated here, so the program must not see this.
+      AgentBridge.end(token);
+      return NOT_RECORDED;
+    }
   }
 
   /**

@@ -24,6 +24,8 @@ final class ClassHeader {
     0, 3, 0, 5, 5, 9, 9, 3, 3, 5, 5, 5, 5, 0, 0, 4, 3, 5, 5, 3, 3
   };
 
+  private static final int MAGIC = 0xCAFEBABE;
+
   final byte[] bytes;
   final String name;
 
@@ -33,6 +35,8 @@ final class ClassHeader {
   /** False means that nothing in the class is annotated. */
   final boolean mentionsAnnotation;
 
+  private final int fieldsAt;
+
   ClassHeader(byte[] bytes) throws IOException {
     this.bytes = bytes;
     int[] offsets = new int[u2(8)];
@@ -41,7 +45,7 @@ final class ClassHeader {
     for (int i = 1; i < offsets.length; i++) {
       int tag = bytes[at] & 0xFF;
       if (tag >= CONSTANT_SIZES.length || CONSTANT_SIZES[tag] == 0) {
-        throw new IOException("its constant pool has an entry of the unknown kind " + tag);
+        throw malformed("its constant pool has an entry of the unknown kind " + tag);
       }
       offsets[i] = at + 1;
       at += CONSTANT_SIZES[tag];
@@ -63,6 +67,35 @@ final class ClassHeader {
       supertypes[i] =
           className(offsets, i < superclasses ? at + 4 : at + 8 + 2 * (i - superclasses));
     }
+    fieldsAt = at + 8 + 2 * u2(at + 6);
+  }
+
+  /** ASM looks at neither end of a file, and would mend one that the JVM refuses. */
+  void requireWholeFile() throws IOException {
+    int methodsAt = afterMembers(fieldsAt);
+    if (u4(0) != MAGIC || afterAttributes(afterMembers(methodsAt)) != bytes.length) {
+      throw malformed("it does not start or end as one must");
+    }
+  }
+
+  private int afterMembers(int start) {
+    int at = start + 2;
+    for (int left = u2(start); left > 0; left--) {
+      at = afterAttributes(at + 6);
+    }
+    return at;
+  }
+
+  private int afterAttributes(int start) {
+    int at = start + 2;
+    for (int left = u2(start); left > 0; left--) {
+      at += 6 + u4(at + 2);
+    }
+    return at;
+  }
+
+  private static IOException malformed(String detail) {
+    return new IOException(SkipReason.MALFORMED + ": " + detail);
   }
 
   private String className(int[] offsets, int reference) throws IOException {
@@ -74,6 +107,10 @@ final class ClassHeader {
       }
     }
     return new String(bytes, text + 2, length, StandardCharsets.ISO_8859_1);
+  }
+
+  private int u4(int at) {
+    return u2(at) << 16 | u2(at + 2);
   }
 
   private int u2(int at) {

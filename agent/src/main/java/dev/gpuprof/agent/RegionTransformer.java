@@ -3,6 +3,7 @@ package dev.gpuprof.agent;
 import dev.gpuprof.hooks.Hooks;
 import java.io.IOException;
 import java.security.ProtectionDomain;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -32,7 +33,7 @@ final class RegionTransformer {
 
   /**
    * Returns null to leave the class as it is. Other agents redefine a class many times, so only the
-   * first load says what is wrong with it.
+   * first load says what is wrong with it. If the stack or the heap runs out, the recorder says so.
    */
   byte[] transform(
       ClassLoader loader, String name, boolean firstLoad, ProtectionDomain domain, byte[] bytes) {
@@ -53,9 +54,12 @@ final class RegionTransformer {
         return null;
       }
       return addRegions(header, loader, firstLoad);
+    } catch (VirtualMachineError e) {
+      throw e;
     } catch (Throwable e) {
       if (firstLoad && !(known != null && patterns.excludesWhole(known))) {
-        Hooks.classSkipped(String.valueOf(known).replace('/', '.'), SkipReason.of(e));
+        String shown = known == null ? "a class without a name" : known.replace('/', '.');
+        Hooks.classSkipped(shown, SkipReason.of(e));
       }
       return null;
     }
@@ -67,6 +71,7 @@ final class RegionTransformer {
     if (!isNamed(header.name) && !header.mentionsAnnotation && inherited.isEmpty()) {
       return null;
     }
+    header.requireWholeFile();
     ClassOutline outline = new ClassOutline(header.bytes);
     Map<String, RegionAnnotation> overridden = outline.passOn(inherited);
     if (!overridden.isEmpty()) {
@@ -74,20 +79,31 @@ final class RegionTransformer {
     }
     RegionPlan plan = new RegionPlan(outline, overridden, patterns);
     if (firstLoad) {
-      for (String method : plan.annotatedNatives) {
-        Hooks.notice(
-            header.name.replace('/', '.')
-                + "."
-                + method
-                + " is native, so @GpuRegion has no effect on it. Annotate a method that calls"
-                + " it.");
-      }
+      tell(
+          header,
+          plan.annotatedNatives,
+          " is native, so @GpuRegion has no effect on it. Annotate a method that calls it.");
     }
     if (plan.regions.isEmpty()) {
       return null;
     }
     requireHooks(loader);
-    return ClassRewriter.rewrite(header.bytes, plan.regions);
+    List<String> outgrown = new ArrayList<>();
+    byte[] rewritten = ClassRewriter.rewrite(header.bytes, plan.regions, outgrown);
+    if (firstLoad) {
+      tell(
+          header,
+          outgrown,
+          " is over 8,000 bytes with its region, so the JVM no longer compiles it. If it is hot,"
+              + " add -XX:-DontCompileHugeMethods or leave it out with exclude=.");
+    }
+    return rewritten;
+  }
+
+  private static void tell(ClassHeader header, List<String> methods, String text) {
+    for (String method : methods) {
+      Hooks.notice(header.name.replace('/', '.') + "." + method + text);
+    }
   }
 
   private static boolean isUntouchable(String name) {

@@ -6,6 +6,8 @@ import org.objectweb.asm.MethodTooLargeException;
 
 /** Says why a class was left as it is, and what to do about it. */
 final class SkipReason {
+  static final String MALFORMED = "its class file is malformed";
+
   private static final String TOO_NEW = "Unsupported class file version ";
 
   private SkipReason() {}
@@ -26,6 +28,9 @@ final class SkipReason {
           + message.substring(TOO_NEW.length())
           + " is too new for this gpuprof. Upgrade gpuprof, or compile with a lower --release";
     }
-    return e instanceof IOException ? message : e.toString();
+    if (e instanceof IOException) {
+      return message;
+    }
+    return MALFORMED + ", or has code that gpuprof cannot follow (" + e + ")";
   }
 }
