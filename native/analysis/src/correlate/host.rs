@@ -181,6 +181,17 @@ impl<'a> Host<'a> {
         }
     }
 
+    /// A thread that ends while nothing is recorded can't say so. Its successor shows by another name.
+    pub fn end_if_replaced(&mut self, id: ThreadId, name: &str, output: &mut Output<'_, impl Sink>) -> bool {
+        let is_other = |thread: &Thread| thread.has_nothing_open() && !thread.name.is_empty() && thread.name != name;
+        let replaced = self.threads.get(&id).is_some_and(is_other);
+        if replaced {
+            self.threads.remove(&id);
+            output.sink.event(Event::ThreadEnded { thread: id });
+        }
+        replaced
+    }
+
     pub fn regions(&self, thread: ThreadId) -> Context {
         self.threads.get(&thread).map(Thread::regions).unwrap_or_default()
     }

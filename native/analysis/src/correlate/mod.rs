@@ -10,6 +10,7 @@ mod gate;
 mod host;
 mod inspection;
 mod launches;
+mod lives;
 mod memory;
 mod operators;
 mod recent;
@@ -21,7 +22,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use gpuprof_format::loss::{Loss, Losses, Severity};
-use gpuprof_format::record::{Direction, NO_THREAD, Record, Work};
+use gpuprof_format::record::{Direction, NO_THREAD, Record, ThreadId, Work};
 use serde::Serialize;
 
 use crate::filter::Selection;
@@ -36,6 +37,8 @@ use host::Host;
 use inspection::Unattached;
 pub use inspection::{InspectedLaunch, InstructionCount, PcSamples};
 use launches::Launches;
+use lives::Lives;
+pub use lives::system_id;
 use memory::Ledger;
 pub use memory::{Block, Change, Failure, Level, MemoryEvent, Owner, Pool, PoolKind, Site, allocation_label};
 pub use operators::{OpenOperator, OperatorCall, OperatorKey, OperatorScope, Operators, Role};
@@ -97,6 +100,7 @@ struct Correlator<'a, 'g, S> {
     edges: Edges<'a>,
     host: Host<'a>,
     launches: Launches,
+    lives: Lives,
     ledger: Ledger,
     timeline: Timeline,
     unattached: Unattached,
@@ -118,6 +122,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
         edges: Edges::new(&recording.journal, captures.get(1).map(|second| second.start)),
         host: Host::new(&recording.journal.names, recording.journal.cut.as_ref(), settled.clone()),
         launches: Launches::default(),
+        lives: Lives::default(),
         ledger: Ledger::default(),
         timeline: Timeline::default(),
         unattached: Unattached::default(),
@@ -145,7 +150,7 @@ pub fn correlate(recording: &Recording, sink: &mut impl Sink, progress: &mut dyn
 
 impl<S: Sink> Correlator<'_, '_, S> {
     fn item(&mut self, item: Item<'_>) {
-        let (time, thread, record) = match item {
+        let (time, thread, mut record) = match item {
             Item::Record { time, thread, record } => (time, thread, record),
             Item::Break => return self.host.interrupt(&mut self.output),
             Item::DiskFull => return self.disk_full = true,
@@ -165,6 +170,7 @@ impl<S: Sink> Correlator<'_, '_, S> {
                 self.leave_edge(stop);
                 self.host.end_capture(stop, &mut self.output);
             }
+            let thread = self.life_of(thread, &mut record);
             if self.output.sink.narrows {
                 self.follow_window(time);
                 self.output.sink.in_region = self.output.selection.has_regions(&self.host.regions(thread));
@@ -184,6 +190,21 @@ impl<S: Sink> Correlator<'_, '_, S> {
         if self.settled.borrow().len() >= 1024 {
             self.output.settle(&self.settled);
         }
+    }
+
+    #[inline]
+    fn life_of(&mut self, system_id: ThreadId, record: &mut Record<'_>) -> ThreadId {
+        match *record {
+            Record::ThreadEnd {} => self.lives.end(system_id),
+            Record::Sync { name } => {
+                if self.host.end_if_replaced(self.lives.id(system_id), name, &mut self.output) {
+                    self.lives.end(system_id);
+                }
+                self.lives.appear(system_id);
+            }
+            _ => self.lives.translate(record),
+        }
+        self.lives.id(system_id)
     }
 
     fn leave_edge(&mut self, stop: u64) {

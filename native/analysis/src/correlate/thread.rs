@@ -108,6 +108,10 @@ impl Thread {
         }
     }
 
+    pub fn has_nothing_open(&self) -> bool {
+        self.frames.is_empty() && self.in_doubt.0.is_empty() && self.calls.is_empty()
+    }
+
     pub fn regions(&self) -> Context {
         self.frames.last().map(|frame| frame.context.clone()).unwrap_or_default()
     }

@@ -13,7 +13,8 @@ use super::reference::Reference;
 use super::vm::Vm;
 use crate::exit;
 use crate::session::Session;
-use crate::sources::{self, jvm::pauses};
+use crate::sources;
+use crate::sources::jvm::{older_threads, pauses};
 use crate::thread::{self, virtual_threads};
 
 /// `Thread`'s fields are read directly: JVMTI's own functions for them hold up every virtual thread.
@@ -87,7 +88,7 @@ pub fn subscribe(env: Env, session: &Session) {
     for bit in [abi::CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS, abi::CAN_GET_SOURCE_FILE_NAME, abi::CAN_GET_LINE_NUMBERS] {
         jvmti.add_capability(bit);
     }
-    for event in [abi::VM_DEATH, abi::THREAD_START, abi::NATIVE_METHOD_BIND] {
+    for event in [abi::VM_DEATH, abi::THREAD_START, abi::THREAD_END, abi::NATIVE_METHOD_BIND] {
         jvmti.enable(event);
     }
     if session.options.jvm {
@@ -97,12 +98,7 @@ pub fn subscribe(env: Env, session: &Session) {
         {
             jvmti.add_capability(bit);
         }
-        for event in [
-            abi::THREAD_END,
-            abi::MONITOR_CONTENDED_ENTER,
-            abi::GARBAGE_COLLECTION_START,
-            abi::GARBAGE_COLLECTION_FINISH,
-        ] {
+        for event in [abi::MONITOR_CONTENDED_ENTER, abi::GARBAGE_COLLECTION_START, abi::GARBAGE_COLLECTION_FINISH] {
             jvmti.enable(event);
         }
     }
@@ -149,7 +145,11 @@ extern "C" fn on_thread_start(_: Jvmti, env: Env, object: Object) {
 }
 
 extern "C" fn on_thread_end(_: Jvmti, env: Env, object: Object) {
-    thread::with(|thread| thread.watch().thread_ends(env, object));
+    thread::with(|thread| {
+        thread.ends_as(|| thread_name(env, object));
+        thread.watch().thread_ends(env, object);
+        older_threads::forget(thread.system_id);
+    });
 }
 
 extern "C" fn on_contended_monitor(_: Jvmti, env: Env, _: Object, monitor: Object) {

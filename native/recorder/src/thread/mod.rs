@@ -1,6 +1,7 @@
 //! The calling thread's state: where it writes, and which regions it has open.
 
 mod elsewhere;
+mod ending;
 mod operators;
 mod regions;
 mod roaming;
@@ -10,8 +11,9 @@ pub mod virtual_threads;
 
 use std::cell::RefCell;
 use std::ffi::CStr;
+use std::mem::{self, ManuallyDrop};
 
-use gpuprof_format::record::{Record, StackId, ThreadId};
+use gpuprof_format::record::{Record, Slot, StackId, ThreadId};
 
 use crate::clock::{self, QuickClock};
 use crate::guard::in_session;
@@ -24,10 +26,11 @@ pub use operators::Caller;
 pub use regions::{Region, Token};
 
 thread_local! {
-    static THREAD: RefCell<Option<Thread>> = const { RefCell::new(None) };
+    /// [`ending`] drops it.
+    static THREAD: ManuallyDrop<RefCell<Option<Thread>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
-/// Runs `body` on the calling thread's state. `None` while the thread is being torn down.
+/// Runs `body` on the calling thread's state. `None` without a session, or inside another such call.
 #[inline(always)]
 pub fn with<R>(body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     with_carrier(|thread| {
@@ -41,10 +44,7 @@ pub fn with<R>(body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
 #[inline(always)]
 pub fn with_carrier<R>(body: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     in_session(|session| {
-        let enter = |cell: &RefCell<Option<Thread>>| {
-            Some(body(cell.try_borrow_mut().ok()?.get_or_insert_with(|| Thread::new(session))))
-        };
-        THREAD.try_with(enter).ok()?
+        THREAD.with(|cell| Some(body(cell.try_borrow_mut().ok()?.get_or_insert_with(|| Thread::new(session)))))
     })?
 }
 
@@ -53,11 +53,16 @@ struct Strand {
     id: ThreadId,
     /// Empty until something needs it.
     name: String,
-    /// Whether Java has been asked for the name since the thread's own code began to run.
+    /// Whether Java has been asked for the name since the thread's own code began to run, and in this capture.
     name_is_fresh: bool,
+    /// Whether it had a name before it became a Java thread.
+    attached_late: bool,
+    /// The last capture that it recorded in, or zero.
+    recorded_in: u32,
     /// The capture in which readers have all of this strand's state, or zero.
     synced_in: u32,
     open: Vec<regions::OpenRegion>,
+    first_slot: Slot,
     /// Native ranges that were too deep to open, whose pops must not close others.
     skipped_pushes: u32,
     ends_elsewhere_seen: u64,
@@ -71,8 +76,11 @@ impl Strand {
             id,
             name,
             name_is_fresh: false,
+            attached_late: false,
+            recorded_in: 0,
             synced_in: 0,
             open: Vec::new(),
+            first_slot: ending::first_slot(id),
             skipped_pushes: 0,
             ends_elsewhere_seen: elsewhere::posted(),
             mirror: Mirror::default(),
@@ -96,6 +104,7 @@ pub struct Thread {
 impl Thread {
     #[cold]
     fn new(session: &'static Session) -> Self {
+        ending::drop_state_when_thread_ends();
         let id = system_id();
         let strand = Strand::new(id, String::new());
         Self {
@@ -158,6 +167,8 @@ impl Thread {
     #[cold]
     fn sync(&mut self, capture: u32) -> bool {
         self.forget_regions_ended_elsewhere();
+        let earlier = mem::replace(&mut self.strand.recorded_in, capture);
+        self.strand.name_is_fresh &= earlier == 0 || earlier == capture;
         if self.strand.name.is_empty() {
             self.strand.name = older_threads::name(self.system_id).unwrap_or_else(system_thread_name);
         }
@@ -174,21 +185,29 @@ impl Thread {
     /// Takes Java's name as the thread starts. A system thread that attaches again keeps the name
     /// that it recorded under: `main` comes back as `DestroyJavaVM`.
     pub fn started_as(&mut self, name: Option<String>) {
-        if self.strand.name.is_empty() {
+        self.strand.attached_late = !self.strand.name.is_empty();
+        if !self.strand.attached_late {
             self.strand.name = name.unwrap_or_default();
+        }
+    }
+
+    /// The last chance for a thread that has launched, but has run no hook: a driver call can't ask Java.
+    pub fn ends_as(&mut self, name: impl FnOnce() -> Option<String>) {
+        if !self.strand.name_is_fresh && !self.strand.attached_late {
+            self.rename(name());
         }
     }
 
     /// Takes Java's name again at the thread's first hook, since pools often rename a thread as it starts.
     #[cold]
     pub fn rename(&mut self, name: Option<String>) {
-        self.strand.name_is_fresh = true;
         if let Some(name) = name.filter(|name| !name.is_empty() && *name != self.strand.name) {
             if self.strand.synced_in != 0 {
                 self.record(Record::ThreadName { name: &name });
             }
             self.strand.name = name;
         }
+        self.strand.name_is_fresh = true;
     }
 
     #[inline]
@@ -218,7 +237,7 @@ impl Drop for Thread {
     fn drop(&mut self) {
         if in_session(|_| self.end_strand()).is_none() {
             // A forked child is exiting, and the chunk is still its parent's.
-            std::mem::forget(std::mem::replace(&mut self.writer, Writer::new(&self.session.ring)));
+            mem::forget(mem::replace(&mut self.writer, Writer::new(&self.session.ring)));
         }
     }
 }

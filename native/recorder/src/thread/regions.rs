@@ -128,7 +128,7 @@ impl Thread {
             self.session.count(Loss::TooDeep);
             return None;
         }
-        let slot = self.strand.open.last().map_or(0, |innermost| innermost.slot.wrapping_add(1));
+        let slot = self.strand.open.last().map_or(self.strand.first_slot, |innermost| innermost.slot.wrapping_add(1));
         if markers::outside_tool_listens() {
             self.strand.mirror.push(slot, shown_outside, &self.session.names);
         }

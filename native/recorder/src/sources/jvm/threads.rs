@@ -163,7 +163,6 @@ impl Watch {
     pub fn thread_ends(&mut self, env: Env, thread: Object) {
         if let Some(removed) = jvm::java_id(env, thread).and_then(|id| PLATFORM_THREADS.lock().remove(&id)) {
             removed.ended.store(true, Ordering::Relaxed);
-            older_threads::forget(removed.row);
         }
         *self = Self::default();
     }

@@ -26,7 +26,7 @@ impl Gatherer<'_> {
         let is_in_call =
             |seen: &Seen| self.long_calls_in(Interval { start: seen.time.end(), duration: 0 }).next().is_some();
         self.samples.iter().filter(move |seen| {
-            seen.thread == self.call.thread && seen.time.end() <= self.until && is_in_call(seen) == in_call
+            seen.thread == self.thread && seen.time.end() <= self.until && is_in_call(seen) == in_call
         })
     }
 
@@ -54,7 +54,7 @@ impl Gatherer<'_> {
         let mut rows = Vec::from_iter(heaviest_first.map(|((cause, line, lock, owner), weight)| {
             let is_awaited = |seen: &&Seen| match cause {
                 Cause::Lock => Some(seen.thread) == owner,
-                _ => cause == Cause::Queue && seen.is_inside && seen.thread != self.call.thread,
+                _ => cause == Cause::Queue && seen.is_inside && seen.thread != self.thread,
             };
             let others = self.samples.iter().filter(is_awaited);
             let other = heaviest(others.map(|seen| ((seen.thread_name, seen.line), seen.time.duration)));

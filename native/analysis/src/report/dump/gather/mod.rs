@@ -10,7 +10,7 @@ use gpuprof_format::flight::SlowCall;
 use gpuprof_format::record::{CallKind, NameId, PauseKind, ThreadId};
 
 use super::{InnerRegion, SlowReport, WorkMeanwhile};
-use crate::correlate::{Context, Event, GpuWork, Interval, Operation, Sample, direction_label};
+use crate::correlate::{Context, Event, GpuWork, Interval, Operation, Sample, direction_label, system_id};
 use crate::idle::{Cause, Line, Lines};
 use crate::read::Journal;
 use crate::report::{RegionRow, add, sorted};
@@ -46,6 +46,8 @@ pub struct Gatherer<'a> {
     journal: &'a Journal,
     lines: Lines<'a>,
     call: SlowCall,
+    /// The call has the system's id, which earlier threads may have had too.
+    thread: ThreadId,
     thread_name: String,
     /// What the recording has of the call.
     from: u64,
@@ -76,6 +78,7 @@ impl<'a> Gatherer<'a> {
             journal,
             lines: Lines::new(&journal.stacks),
             call,
+            thread: call.thread,
             thread_name: call.thread.to_string(),
             from: call.start.max(capture.map_or(until, |capture| capture.start)),
             until: until.min(stop.unwrap_or(until)),
@@ -95,13 +98,15 @@ impl<'a> Gatherer<'a> {
     }
 
     fn is_inside(&self, regions: &Context) -> bool {
-        regions.calls().any(|call| (call.began.thread, call.began.time) == (self.call.thread, self.call.start))
+        regions.calls().any(|call| (call.began.thread, call.began.time) == (self.thread, self.call.start))
     }
 
     pub fn event(&mut self, event: &Event<'_>) {
-        let (thread, window) = (self.call.thread, self.window());
+        let (thread, window) = (self.thread, self.window());
         match *event {
-            Event::ThreadNamed { thread: named, name } if named == thread => self.thread_name = name.into(),
+            Event::ThreadNamed { thread: named, name } if system_id(named) == self.call.thread => {
+                (self.thread, self.thread_name) = (named, name.into());
+            }
             Event::Region { key, slice, host, .. } if slice.thread == thread && overlap(slice.time, window) > 0 => {
                 let covers_it = slice.time.start <= self.from
                     && slice.time.end() >= self.call.start.saturating_add(self.call.limit);
