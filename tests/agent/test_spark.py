@@ -7,7 +7,13 @@ from harness import ROOT
 
 pytestmark = pytest.mark.large_jars
 
-SPARK = f"include={every_method_of('org.apache.spark.*', 'org.sparkproject.*')}"
+PACKAGES = (
+    "org.apache.spark.*",
+    "org.sparkproject.*",
+    "com.google.thirdparty.*",
+    "*.SparkFilterApi",
+)
+SPARK = f"include={every_method_of(*PACKAGES)}"
 CALLED = {"DAGScheduler.submitJob", "TaskRunner.run", "WholeStageCodegenExec.doExecute"}
 OPENED = ("java.lang.invoke", "java.nio", "java.net", "sun.nio.ch", "sun.util.calendar")
 
