@@ -32,7 +32,8 @@ final class LateRegions {
         Untouchable.isJdkName(name)
             || Untouchable.isOwnName(name)
             || Untouchable.isJdk(type.getClassLoader(), type.getProtectionDomain());
-    return !untouchable && transformer.isNamed(name) ? type : null;
+    // Even a class that comes back unchanged loses the line numbers of its running calls.
+    return !untouchable && transformer.isNamed(name) && !patterns.excludesWhole(name) ? type : null;
   }
 
   String[] unmatchedIncludes() {
