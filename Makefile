@@ -11,6 +11,8 @@ VENV := .tools/venv/bin
 PYTEST := $(VENV)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?=
 SANITIZED_TESTS := $(addprefix tests/,agent attach control faults gpu torch)
 REPOSITORY = build/repository
 
@@ -18,7 +20,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -
 C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
-.PHONY: help demo dist install publish test check gpu-kit bench sanitize format clean
+.PHONY: help demo dist install publish test check gpu-kit bench sanitize fuzz format clean
 .PHONY: native examples test-build lint unit-tests plugin-tests python-tools
 
 help: ## List the targets
@@ -52,6 +54,9 @@ bench: dist python-tools ## Run the benchmarks that need no GPU
 sanitize: test-build python-tools ## Run child-JVM tests on a recorder that is built with AddressSanitizer
 	scripts/sanitize --numprocesses=auto --maxprocesses=4 --dist=loadfile $(or $(PYTEST_ARGS),$(SANITIZED_TESTS))
 
+fuzz: ## Fuzz the recording reader, the option parser and the control protocol
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 format: python-tools ## Format every source file
 	cargo fmt --all
 	$(GRADLE) format
@@ -75,7 +80,7 @@ test-build: dist examples
 
 lint: python-tools
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --features gpuprof-fuzz/fuzzers --locked -- -D warnings
 	$(VENV)/shellcheck --external-sources $(SHELL_SOURCES)
 	$(VENV)/ruff check --quiet
 	$(VENV)/ruff format --quiet --check

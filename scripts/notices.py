@@ -79,7 +79,7 @@ def linked_crates(root: Path) -> list[dict[str, Any]]:
     metadata = json.loads(subprocess.check_output(command, cwd=root))
     packages = {package["id"]: package for package in metadata["packages"]}
     edges = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
-    ours = set(metadata["workspace_members"])
+    ours = set(metadata["workspace_default_members"])
     pending, linked = list(ours), set()
     while pending:
         crate = pending.pop()

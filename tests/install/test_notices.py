@@ -21,7 +21,7 @@ def test_the_jar_and_the_command_come_with_the_same_notices():
 
 
 def test_every_crate_that_cargo_links_is_listed():
-    options = ["--locked", "--workspace", "--edges=normal,no-proc-macro", "--prefix=none"]
+    options = ["--locked", "--edges=normal,no-proc-macro", "--prefix=none"]
     tree = subprocess.check_output(["cargo", "tree", *options], cwd=ROOT, text=True)
     linked = set(re.findall(r"^(\S+) v(\S+)(?: \(\*\))?$", tree, re.MULTILINE))
     listed = set(re.findall(r"^(\S+) (\d\S*?)[: ]", (DIST / NOTICES).read_text(), re.MULTILINE))
