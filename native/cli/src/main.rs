@@ -25,6 +25,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 use gpuprof_analysis::read;
 use gpuprof_format::text::printable;
 
@@ -88,8 +89,18 @@ fn options_as_json() -> String {
     format!("{:#}\n", gpuprof_options::specs().map(describe).collect::<serde_json::Value>())
 }
 
+fn with_advice(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(value)) = error.get(ContextKind::InvalidValue)
+        && gpuprof_options::has_comma_in_number(value)
+    {
+        let advice = vec![gpuprof_options::NO_COMMA_IN_NUMBERS.into()];
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(advice));
+    }
+    error
+}
+
 fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
+    let result = match Arguments::try_parse().unwrap_or_else(|error| with_advice(error).exit()).command {
         Command::Report { folder, json, top } => report::report(&folder, json, top),
         Command::Export(request) => export::export(&request),
         Command::Kernel(request) => kernel::kernel(&request),

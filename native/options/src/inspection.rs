@@ -100,15 +100,18 @@ pub fn device_counters(target: &mut Vec<String>, text: &str) -> Clean {
 
 fn counters(target: &mut Vec<String>, text: &str, sets: &[&str]) -> Clean {
     let expected = || format!("use on, or any of {} and metrics' names, joined by +", sets.join(", "));
-    let words: Vec<&str> = match value::switch(&mut false, text).as_deref() {
-        Ok("off") => {
-            target.clear();
-            return Ok("off".into());
+    let mut words: Vec<&str> = Vec::new();
+    for word in items(text, &['+', ';', ',']) {
+        match value::switch(&mut false, word).as_deref() {
+            Ok("off") if items(text, &['+', ';', ',']).count() == 1 => {
+                target.clear();
+                return Ok("off".into());
+            }
+            Ok("off") => return Err(expected()),
+            Err(_) if !word.eq_ignore_ascii_case("all") => words.push(word),
+            _ => words.extend(sets),
         }
-        Ok(_) => sets.into(),
-        Err(_) if text.eq_ignore_ascii_case("all") => sets.into(),
-        Err(_) => items(text, &['+', ';', ',']).collect(),
-    };
+    }
     if words.is_empty() {
         return Err(expected());
     }

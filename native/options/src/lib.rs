@@ -4,6 +4,7 @@
 
 mod attach;
 mod conflicts;
+mod garbled;
 mod inspection;
 mod parse;
 mod schedule;
@@ -20,7 +21,7 @@ pub use parse::Error;
 pub use schedule::{Repeat, Schedule};
 pub use service::{Detach, Flight, Keep, SlowRegion};
 pub use table::{Spec, help, markdown_table, specs};
-pub use value::{bytes, nanoseconds};
+pub use value::{NO_COMMA_IN_NUMBERS, bytes, has_comma_in_number, nanoseconds, path};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum MemoryDetail {

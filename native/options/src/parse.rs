@@ -1,5 +1,6 @@
 use crate::table::{Spec, rare_specs, specs};
-use crate::{Options, conflicts, inspection, schedule, service};
+use crate::value::{NO_COMMA_IN_NUMBERS, has_comma_in_number};
+use crate::{Options, conflicts, garbled, inspection, schedule, service};
 
 const ENVIRONMENT_PREFIX: &str = "GPUPROF_";
 const MAX_TEXT: usize = 64 * 1024;
@@ -16,8 +17,12 @@ pub enum Error {
     NoValue { key: &'static str, syntax: &'static str },
     #[error("{key} can't be {value:?}: {expected}")]
     BadValue { key: String, value: String, expected: String },
+    #[error("the value of {key} runs on into {next}=; separate options with a comma, or put the value in quotes")]
+    RunsOn { key: &'static str, next: &'static str },
     #[error("a quote in the options is never closed; add the closing {0}")]
     OpenQuote(char),
+    #[error("Java has garbled an emoji or a rare character in the options; set that option as a GPUPROF_ variable")]
+    Garbled,
     #[error("the options are longer than 64KB; use wildcards to shorten the patterns")]
     TooLong,
     #[error("{first} and {second} can't be used together: {why}")]
@@ -34,7 +39,7 @@ impl Options {
     /// With this process's environment.
     pub fn parse_here(arguments: &str) -> Result<Self, Error> {
         let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
-        Self::parse(arguments, std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+        Self::parse(&garbled::as_typed(arguments)?, std::env::vars_os().map(|(name, value)| (text(name), text(value))))
     }
 
     /// Reads `-javaagent`'s argument, and the `GPUPROF_` variables among `environment`.
@@ -50,6 +55,9 @@ impl Options {
             match (find(&normal), value) {
                 _ if matches!(normal.as_str(), "help" | "h" | "?") => options.help = true,
                 (Some(spec), Some(value)) => {
+                    if let Some(next) = option_inside(value).filter(|_| spec.key != "derive") {
+                        return Err(Error::RunsOn { key: spec.key, next });
+                    }
                     options.set(spec, spec.key, value)?;
                     on_command_line.push(spec.key);
                 }
@@ -59,7 +67,9 @@ impl Options {
             }
         }
         for (name, value) in environment {
-            let Some(key) = name.strip_prefix(ENVIRONMENT_PREFIX).map(normal_key) else { continue };
+            let Some(key) = name.to_ascii_uppercase().strip_prefix(ENVIRONMENT_PREFIX).map(normal_key) else {
+                continue;
+            };
             match (find(&key), near_miss(&key)) {
                 (Some(spec), _) if on_command_line.contains(&spec.key) || value.trim().is_empty() => {}
                 (Some(spec), _) => options.set(spec, &name, &value)?,
@@ -94,7 +104,7 @@ impl Options {
         let clean = (spec.set)(self, value).map_err(|expected| Error::BadValue {
             key: given_as.into(),
             value: value.into(),
-            expected,
+            expected: if has_comma_in_number(value) { format!("{expected}; {NO_COMMA_IN_NUMBERS}") } else { expected },
         })?;
         self.settings.insert(spec.key.into(), clean);
         Ok(())
@@ -107,7 +117,14 @@ pub(crate) fn keys_in(text: &str) -> Result<Vec<&'static str>, Error> {
     Ok(split(text)?.into_iter().filter_map(key).collect())
 }
 
-/// Splits at commas, except inside a value that starts with a quote, or inside an expression's brackets.
+/// One that follows a space or a semicolon, and would silently become a part of a path or a pattern.
+fn option_inside(value: &str) -> Option<&'static str> {
+    let later_words = value.trim().split(|c: char| c == ';' || c.is_whitespace()).skip(1);
+    let mut keys = later_words.filter_map(|word| Some(find(&normal_key(word.split_once('=')?.0))?.key));
+    keys.next().filter(|_| unquote(value.trim()) == value.trim())
+}
+
+/// Splits at commas, except inside a value that starts with a quote, an expression's brackets or a number.
 fn split(text: &str) -> Result<Vec<&str>, Error> {
     if text.len() > MAX_TEXT {
         return Err(Error::TooLong);
@@ -118,6 +135,7 @@ fn split(text: &str) -> Result<Vec<&str>, Error> {
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,
             (None, '"' | '\'') if previous == '=' => quote = Some(character),
+            (None, ',') if text.get(index.saturating_sub(1)..index + 2).is_some_and(has_comma_in_number) => {}
             (None, ',') if is_inside_brackets(&text[start..index], &text[index..]) => {}
             (None, ',') => {
                 items.push(text[start..index].trim());
@@ -145,8 +163,9 @@ fn unquote(text: &str) -> &str {
     ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
+/// Under a Turkish locale, a script that changes the letter case of an i gives it a dot or takes it away.
 fn normal_key(key: &str) -> String {
-    key.replace(['-', '_'], "").trim().to_ascii_lowercase()
+    key.replace(['-', '_'], "").replace(['\u{130}', '\u{131}'], "i").trim().to_ascii_lowercase()
 }
 
 fn find(normal: &str) -> Option<&'static Spec> {

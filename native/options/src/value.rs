@@ -9,6 +9,13 @@ pub type Clean = Result<String, String>;
 
 pub const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
+pub const NO_COMMA_IN_NUMBERS: &str = "write a number without a comma, as in 1.5 or 1000";
+
+/// It may be a decimal comma or separate thousands, so nothing is guessed.
+pub fn has_comma_in_number(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
 /// The first word of each list is its clean form.
 pub fn choice(target: &mut bool, text: &str, when_true: &[&str], when_false: &[&str]) -> Clean {
     for (words, value) in [(when_true, true), (when_false, false)] {
@@ -77,8 +84,11 @@ pub fn markers(target: &mut Markers, text: &str) -> Clean {
 
 pub fn path(text: &str) -> Clean {
     // The shell leaves a tilde alone in the middle of -javaagent's argument.
-    match (text.strip_prefix("~/"), std::env::home_dir()) {
+    match (text.strip_prefix("~/").or((text == "~").then_some("")), std::env::home_dir()) {
         _ if text.is_empty() => Err("give a path".into()),
+        _ if text.contains(char::REPLACEMENT_CHARACTER) => {
+            Err("it is not UTF-8; rename it, or give a link to it".into())
+        }
         (Some(rest), Some(home)) => Ok(home.join(rest).to_string_lossy().into_owned()),
         _ => Ok(text.into()),
     }
@@ -99,6 +109,7 @@ pub fn patterns(target: &mut Vec<String>, text: &str) -> Clean {
 }
 
 fn number_and_unit(text: &str) -> Option<(f64, String)> {
+    let text = text.trim_start();
     let digits = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
     Some((text[..digits].parse().ok()?, text[digits..].trim().to_ascii_lowercase()))
 }
@@ -116,10 +127,10 @@ pub fn bytes(text: &str) -> Option<u64> {
     let (number, unit) = number_and_unit(text)?;
     let shift = match unit.as_str() {
         "" | "b" => 0,
-        "k" | "kb" | "kib" => 10,
-        "m" | "mb" | "mib" => 20,
-        "g" | "gb" | "gib" => 30,
-        "t" | "tb" | "tib" => 40,
+        "k" | "kb" | "ki" | "kib" => 10,
+        "m" | "mb" | "mi" | "mib" => 20,
+        "g" | "gb" | "gi" | "gib" => 30,
+        "t" | "tb" | "ti" | "tib" => 40,
         _ => return None,
     };
     Some((number * (1u64 << shift) as f64) as u64)

@@ -39,6 +39,7 @@ pub struct Request {
     duration: Duration,
     /// The output folder; %p is the JVM's process id, %h the host name and %t the UTC time
     #[arg(short, long, value_name = "DIR", default_value = "gpuprof-%p", value_hint = ValueHint::DirPath)]
+    #[arg(value_parser = gpuprof_options::path)]
     out: String,
     /// The agent's options, as in include=com.acme.*,stacks=java; `gpuprof options` lists them
     #[arg(long, value_name = "KEY=VALUE,...")]

@@ -13,6 +13,15 @@ final class Command {
   private Command() {}
 
   static int run(String[] args) throws IOException, InterruptedException, SetupException {
+    for (String argument : args) {
+      // Java has put this character in place of bytes that it could not decode, which are lost.
+      if (argument.indexOf('\uFFFD') >= 0) {
+        throw new SetupException(
+            "Java cannot read the argument \""
+                + argument
+                + "\" in this locale. Set LC_ALL=C.UTF-8, or run the gpuprof command itself.");
+      }
+    }
     List<String> words = new ArrayList<>();
     words.add(NativeCache.forThisUser(new Bundle()).unpack().resolve(Bundle.COMMAND).toString());
     words.addAll(Arrays.asList(args));
