@@ -2,15 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use gpuprof_format::flight::{Cut, cut_file};
 use gpuprof_format::journal::{Entry, MAX_LINE};
-use gpuprof_format::segment_number;
+use gpuprof_format::{segment_file, segment_number};
+
+use super::segment::SegmentReader;
 
 /// The oldest are held open, since they are the next to be deleted.
 const HELD_OPEN: usize = 32;
+const START_UNKNOWN: &str = "what was open and live at the start is unknown";
 
+#[derive(Default)]
 pub struct Segment {
     pub path: PathBuf,
     held: Option<File>,
@@ -18,18 +23,23 @@ pub struct Segment {
     pub start: u64,
     /// At the time of opening. What a running program adds later may use names that we haven't read.
     pub len: u64,
+    /// Whether the segment before it is missing.
+    pub follows_gap: bool,
+}
+
+/// Opening anything else, such as a FIFO, might never return.
+pub fn open_plain_file(path: &Path) -> io::Result<File> {
+    if path.metadata()?.is_file() { File::open(path) } else { Err(io::Error::other("not a plain file")) }
 }
 
 impl Segment {
     fn find(path: PathBuf, hold: bool) -> io::Result<Self> {
-        // Opening anything but a plain file might never return.
-        let held = (hold && path.metadata()?.is_file()).then(|| File::open(&path)).transpose()?;
-        let len = held.as_ref().map_or_else(|| path.metadata(), File::metadata)?.len();
-        Ok(Self { path, held, start: 0, len })
+        let file = open_plain_file(&path)?;
+        Ok(Self { path, len: file.metadata()?.len(), held: hold.then_some(file), start: 0, follows_gap: false })
     }
 
     pub fn open(&self) -> io::Result<File> {
-        self.held.as_ref().map_or_else(|| File::open(&self.path), File::try_clone)
+        self.held.as_ref().map_or_else(|| open_plain_file(&self.path), File::try_clone)
     }
 }
 
@@ -49,28 +59,67 @@ impl Files {
             found.extend(entry.file_name().to_str().and_then(segment_number).map(|number| (number, entry.path())));
         }
         found.sort();
-        let (mut segments, mut cut) = (Vec::new(), None);
+        let (mut segments, mut cut, mut expected) = (Vec::new(), None, 1);
         for (number, path) in found {
             // A segment is deleted before its cut, so in this order one that opens is never without it.
             if segments.is_empty() {
-                cut = Segment::find(folder.join(cut_file(number)), true).ok();
+                cut = Some(Segment::find(folder.join(cut_file(number)), true));
+                cut.take_if(|cut| cut.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
             }
-            match Segment::find(path, segments.len() < HELD_OPEN) {
-                Err(error) if error.kind() == ErrorKind::NotFound => (segments, cut) = (Vec::new(), None),
-                segment => segments.push(segment?),
+            match Segment::find(path.clone(), segments.len() < HELD_OPEN) {
+                Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
+                    (segments, cut) = (Vec::new(), None);
+                }
+                Err(error) => damage.push(format!("{} can't be read ({error})", segment_file(number))),
+                Ok(segment) => {
+                    let follows_gap = number > expected && !(segments.is_empty() && cut.is_some());
+                    damage.extend(follows_gap.then(|| gap_before(number, segments.is_empty())));
+                    segments.push(Segment { follows_gap, ..segment });
+                    expected = number.saturating_add(1);
+                }
             }
         }
-        let Some(mut restated) = cut else { return Ok(Self { segments, ..Self::default() }) };
+        if put_in_order(&mut segments) {
+            damage.push("the segments' names are not in the order of their times, so the times decide".into());
+        }
+        let mut restated = match cut {
+            None => return Ok(Self { segments, ..Self::default() }),
+            Some(Ok(restated)) => restated,
+            Some(Err(error)) => {
+                damage.push(format!("the first cut can't be read ({error}), so {START_UNKNOWN}"));
+                return Ok(Self { segments, ..Self::default() });
+            }
+        };
         let mut line = Vec::new();
-        if let Some(file) = &restated.held {
-            BufReader::new(file.take(MAX_LINE as u64)).read_until(b'\n', &mut line)?;
-        }
+        BufReader::new(restated.open()?.take(MAX_LINE as u64)).read_until(b'\n', &mut line)?;
         let Ok(Some(Entry::Cut(cut))) = Entry::from_line(&line) else {
             let name = restated.path.file_name().unwrap_or_default().display();
-            damage.push(format!("{name} is damaged, so what was open and live at the start is unknown"));
+            damage.push(format!("{name} is damaged, so {START_UNKNOWN}"));
             return Ok(Self { segments, ..Self::default() });
         };
         restated.start = line.len() as u64;
         Ok(Self { cut: Some(cut), restated: Some(restated), segments })
     }
+}
+
+fn gap_before(number: u32, is_first: bool) -> String {
+    let or_cut = if is_first { format!(", and so is {}", cut_file(number)) } else { String::new() };
+    format!("what comes before {} is missing{or_cut}; copy the whole folder again", segment_file(number))
+}
+
+/// Returns whether any had to move. One whose first block can't be read keeps its place.
+fn put_in_order(segments: &mut [Segment]) -> bool {
+    if segments.len() < 2 {
+        return false;
+    }
+    let first_time = |segment| SegmentReader::open(segment).ok()?.first_time();
+    let mut known: Vec<_> = (0..segments.len()).filter_map(|at| Some((first_time(&segments[at])?, at))).collect();
+    if known.is_sorted() {
+        return false;
+    }
+    let places: Vec<_> = known.iter().map(|&(_, at)| at).collect();
+    known.sort_unstable();
+    let sorted: Vec<_> = known.into_iter().map(|(_, at)| mem::take(&mut segments[at])).collect();
+    places.into_iter().zip(sorted).for_each(|(at, segment)| segments[at] = segment);
+    true
 }

@@ -12,10 +12,10 @@ use gpuprof_format::{BACKLOG_FILE, backlog};
 
 use super::{Error, Names, Stacks, unreadable};
 
-/// A stretch of time in which recording was on.
 /// A damaged header must not cost a search of the names for each of a million patterns.
 const MOST_LIMITS: usize = 100;
 
+/// A stretch of time in which recording was on.
 #[derive(Debug, Clone, Copy)]
 pub struct Capture {
     pub start: u64,
@@ -65,16 +65,15 @@ impl Journal {
             let mut line = Vec::new();
             file.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut line).map_err(unreadable(path))?;
             // A last line without its newline is still being written, or was when the program died.
-            Ok((line.ends_with(b"\n") || line.len() == MAX_LINE).then(|| Entry::from_line(&line)))
+            Ok((line.ends_with(b"\n") || line.len() == MAX_LINE).then_some(line))
         };
-        let Some(Ok(Some(Entry::Header(header)))) = next_line()? else { return Err(Error::BadHeader(path.into())) };
-        if header.format > gpuprof_format::VERSION {
-            return Err(Error::TooNew { format: header.format, writer: header.gpuprof });
+        let (mut journal, first) = (Self::default(), next_line()?.unwrap_or_default());
+        if let Some((format, writer)) = version_in(&first).filter(|&(format, _)| format > gpuprof_format::VERSION) {
+            return Err(Error::TooNew { format, writer });
         }
-        let mut journal = Self { header, ..Self::default() };
         let mut damaged_lines = 0;
         while let Some(line) = next_line()? {
-            match line {
+            match Entry::from_line(&line) {
                 Ok(Some(entry)) => journal.add(entry),
                 Ok(None) => {}
                 Err(_) => damaged_lines += 1,
@@ -83,6 +82,14 @@ impl Journal {
         if rest.missing > 0 && journal.finished.is_none() {
             let bytes = rest.missing;
             damage.push(format!("the journal's last {bytes} bytes did not reach the disk, so names may be missing"));
+        }
+        match (Entry::from_line(&first), journal.captures.first()) {
+            (Ok(Some(Entry::Header(header))), _) => journal.header = header,
+            (_, Some(capture)) => {
+                journal.header.monotonic_ns = capture.start;
+                damage.push("the journal's header is damaged, so the date and the agent's options are unknown".into());
+            }
+            (_, None) => return Err(Error::BadHeader(path.into())),
         }
         if damaged_lines > 0 {
             damage.push(format!("{damaged_lines} lines of the journal are damaged, so names may be missing"));
@@ -164,4 +171,12 @@ impl Journal {
             }
         }
     }
+}
+
+/// The format and its writer. A later format may spell the rest of its header in any way.
+fn version_in(line: &[u8]) -> Option<(u32, String)> {
+    Entry::from_line(line).ok()?;
+    let entry: serde_json::Value = serde_json::from_slice(line.splitn(2, |&byte| byte == b' ').nth(1)?).ok()?;
+    let header = entry.get("header")?;
+    Some((header.get("format")?.as_u64()?.try_into().ok()?, header["gpuprof"].as_str().unwrap_or("").into()))
 }

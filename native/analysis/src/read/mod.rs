@@ -8,11 +8,12 @@ mod ring;
 mod segment;
 mod stacks;
 
+use std::fs::DirEntry;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use gpuprof_format::loss::{Loss, Losses};
-use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE};
+use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
 use serde::Serialize;
 
 use crate::filter::Selection;
@@ -27,6 +28,8 @@ pub use stacks::Stacks;
 pub enum Error {
     #[error("there is no recording in {0:?}; give the folder that the agent named at exit, such as gpuprof-4711")]
     NotARecording(PathBuf),
+    #[error("{0:?} has segments but no journal that is a plain file; copy the whole folder again")]
+    NoJournal(PathBuf),
     #[error("{0:?} doesn't start as a gpuprof journal does; it is damaged, or was changed by an editor or a transfer")]
     BadHeader(PathBuf),
     #[error(
@@ -91,13 +94,17 @@ impl Recording {
         cut.iter().for_each(|cut| losses.take_off(&cut.losses));
         let mut recording =
             Self { folder, state, journal, losses, damage, selection: Selection::default(), restated, segments, ring };
-        let expected = recording.journal.finished.as_ref().and_then(|finished| finished.segment_bytes).unwrap_or(0);
-        if recording.bytes() < expected && !recording.ring.in_use {
-            let found = recording.bytes();
-            recording
-                .damage
-                .push(format!("the segments hold {found} of {expected} bytes; copy the whole folder again"));
-        }
+        let expected = recording.journal.finished.as_ref().and_then(|finished| finished.segment_bytes);
+        let found = recording.bytes();
+        recording.damage.extend(match expected.filter(|_| !recording.ring.in_use) {
+            Some(expected) if found < expected => {
+                Some(format!("the segments hold {found} of {expected} bytes; copy the whole folder again"))
+            }
+            Some(expected) if found > expected => Some(format!(
+                "the segments hold {found} bytes, more than the {expected} that were written; copy them to an empty folder"
+            )),
+            _ => None,
+        });
         let cut_short = recording.journal.finished.is_none() && !recording.damage.is_empty();
         if cut_short || recording.losses.get(Loss::JournalFull) > 0 {
             recording.journal.distrust_captures();
@@ -114,12 +121,15 @@ impl Recording {
 }
 
 fn find_folder(path: &Path) -> Result<PathBuf, Error> {
-    for folder in [path.join(RECORDING_FOLDER), path.into()] {
+    let folders = [path.join(RECORDING_FOLDER), path.into()];
+    for folder in folders.clone() {
         match folder.join(JOURNAL_FILE).metadata() {
             Ok(journal) if journal.is_file() => return Ok(folder),
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(unreadable(&folder)(error)),
             _ => {}
         }
     }
-    Err(Error::NotARecording(path.into()))
+    let is_segment = |entry: DirEntry| entry.file_name().to_str().and_then(segment_number).is_some();
+    let has_segments = |folder: &PathBuf| folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_segment));
+    Err(folders.into_iter().find(has_segments).map_or_else(|| Error::NotARecording(path.into()), Error::NoJournal))
 }

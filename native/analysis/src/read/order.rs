@@ -106,8 +106,16 @@ impl<V: FnMut(Item<'_>)> Merger<V> {
     }
 
     fn damaged(&mut self, place: String) {
+        self.interrupt();
+        self.name_damage(place);
+    }
+
+    fn interrupt(&mut self) {
         self.release_all();
         (self.visit)(Item::Break);
+    }
+
+    fn name_damage(&mut self, place: String) {
         self.findings.losses.add(Loss::DamagedBlocks, 1);
         if self.findings.damage.len() < DAMAGE_LISTED {
             self.findings.damage.push(format!("{place} is damaged; the records there are missing"));
@@ -134,6 +142,9 @@ impl Recording {
             let may_be_torn =
                 self.state != State::Finished && self.segments.last().is_some_and(|last| last.path == segment.path);
             let counts = |bytes| if segment.start == 0 { bytes } else { 0 };
+            if segment.follows_gap {
+                merger.interrupt();
+            }
             while !reader.at_end() {
                 let start = reader.offset();
                 match reader.next().map_err(unreadable(&segment.path))? {
@@ -151,6 +162,9 @@ impl Recording {
         }
         if self.journal.finished.as_ref().is_some_and(|finished| finished.segment_bytes.is_none()) {
             (merger.visit)(Item::DiskFull);
+        }
+        if let Some(offset) = self.ring.damaged_from {
+            merger.name_damage(format!("the ring, from byte {offset},"));
         }
         let rest = self.ring.undrained(&merger.drained, self.journal.cut.as_ref().map_or(0, |cut| cut.time));
         merger

@@ -1,6 +1,6 @@
 //! The records that had not reached a segment.
 
-use std::fs::{File, TryLockError};
+use std::fs::TryLockError;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -10,6 +10,8 @@ use gpuprof_format::block::Run;
 use gpuprof_format::loss::{Loss, Losses};
 use gpuprof_format::record::Cursor;
 use gpuprof_format::ring::{CHUNK_BYTES, ChunkState, HEADER_BYTES, Layout};
+
+use super::files::open_plain_file;
 
 struct Chunk {
     index: u32,
@@ -23,6 +25,8 @@ pub struct RingSnapshot {
     pub in_use: bool,
     pub losses: Losses,
     chunks: Vec<Chunk>,
+    /// The first offset at which the file is cut short, or has what is no record.
+    pub damaged_from: Option<usize>,
 }
 
 /// How far the segments reach into each chunk of the ring.
@@ -38,19 +42,22 @@ impl Drained {
 impl RingSnapshot {
     /// A chunk that is reused while we copy it was first written to a segment, so `undrained` leaves it out.
     pub fn take(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
+        let file = open_plain_file(path)?;
         let in_use = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let file_bytes = file.metadata()?.len() as usize;
         let read = |offset: usize, len: usize| {
-            let mut bytes = vec![0; len];
+            let mut bytes = vec![0; len.min(file_bytes.saturating_sub(offset))];
             file.read_exact_at(&mut bytes, offset as u64).map(|()| bytes)
         };
         let mut header = [0; HEADER_BYTES];
         file.read_exact_at(&mut header, 0)?;
         let layout = Layout::from_header(&header).map_err(io::Error::other)?;
         let table = read(0, layout.chunk_offset(0))?;
-        let word = |offset: usize| table[offset..].first_chunk().copied().map_or(0, u64::from_le_bytes);
+        let word =
+            |offset: usize| table.get(offset..).and_then(<[u8]>::first_chunk).copied().map_or(0, u64::from_le_bytes);
 
-        let mut snapshot = Self { in_use, ..Self::default() };
+        let mut snapshot =
+            Self { in_use, damaged_from: (file_bytes < layout.file_bytes()).then_some(file_bytes), ..Self::default() };
         for &loss in Loss::ALL {
             snapshot.losses.add(loss, word(Layout::loss_offset(loss as usize)));
         }
@@ -58,6 +65,11 @@ impl RingSnapshot {
             let state = ChunkState(word(Layout::state_offset(index)));
             if state.published() > 0 {
                 let records = read(layout.chunk_offset(index), state.published().min(CHUNK_BYTES))?;
+                // A live program may have reused the chunk under us.
+                if !in_use && Cursor::default().skip(&records).is_err() {
+                    let start = layout.chunk_offset(index);
+                    snapshot.damaged_from = Some(snapshot.damaged_from.map_or(start, |known| known.min(start)));
+                }
                 snapshot.chunks.push(Chunk { index: index as u32, generation: state.generation(), records });
             }
         }

@@ -57,6 +57,12 @@ impl SegmentReader {
         Ok(if cut_short && self.at_end() { Piece::CutShort } else { Piece::Damaged })
     }
 
+    /// When the block at the start was sealed, if it is whole.
+    pub fn first_time(&self) -> Option<u64> {
+        let Ok(Some((_, Piece::Block(times, _)))) = self.block_here() else { return None };
+        Some(times.sealed)
+    }
+
     /// Up to `len` bytes from the current offset.
     fn peek(&self, len: u64) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; len.min(self.len - self.offset) as usize];
