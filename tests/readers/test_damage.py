@@ -184,3 +184,15 @@ def test_without_a_journal_that_it_knows_each_command_says_why_in_one_line(files
 def test_a_code_object_that_is_no_file_is_named(files, do_harm):
     do_harm(files / "code-000001")
     assert "not a plain file" in gpuprof("kernel", files, "1", "--json").stdout
+
+
+def test_a_name_that_would_demangle_to_gigabytes_stays_as_it_is(files):
+    doublings = "".join(f"S0_IS{level}_S{level}_E" for level in "123456789ABCDEFGHIJKLMNOPQRSTUV")
+    name = f"_Z1f1A1BIS_S_E{doublings}"
+    entries = [json.loads(entry) for entry in entries_of((files / "journal").read_text())]
+    kernel = Recording(WHOLE).report["kernels"][0]["name"]
+    for entry in entries:
+        if entry.get("name", {}).get("text") == kernel:
+            entry["name"]["text"] = name
+    (files / "journal").write_text(journal_of(map(json.dumps, entries)))
+    assert Recording(files.parent).report["kernels"][0]["name"] == name

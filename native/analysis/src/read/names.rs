@@ -1,10 +1,14 @@
 use std::cell::OnceCell;
+use std::fmt;
 
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use foldhash::HashMap;
 use gpuprof_format::record::NameId;
 use wildmatch::WildMatch;
 
 const MISSING: &str = "(name not recorded)";
+/// In bytes. A name that would be longer stays mangled.
+const LONGEST_DEMANGLED: usize = 256 * 1024;
 
 #[derive(Default)]
 pub struct Names {
@@ -49,15 +53,39 @@ impl Names {
         let demangle = || {
             // Without the prefix, a demangler would take a kernel called `f` for the type `float`.
             text.strip_prefix("_Z")?;
-            self.preferred.and_then(|preferred| preferred(text)).or_else(|| built_in(text))
+            // The preferred one can't be stopped, so the built-in one measures the name first.
+            match built_in(text, DemangleOptions::default()) {
+                Err(Refusal::TooLong) => None,
+                own => self.preferred.and_then(|preferred| preferred(text)).or(own.ok()),
+            }
         };
         demangled.get_or_init(demangle).as_ref().unwrap_or(text)
     }
 }
 
-fn built_in(name: &str) -> Option<String> {
+/// A name of a few hundred bytes can refer to its own parts until it spells gigabytes.
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+pub(super) enum Refusal {
+    TooLong,
+    NotUnderstood,
+}
+
+pub(super) fn built_in(name: &str, options: DemangleOptions) -> Result<String, Refusal> {
     // Template libraries such as CUTLASS nest deeper than the default limits allow.
-    let parsing = cpp_demangle::ParseOptions::default().recursion_limit(256);
-    let printing = cpp_demangle::DemangleOptions::default().recursion_limit(384);
-    cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?.demangle_with_options(&printing).ok()
+    let parsing = ParseOptions::default().recursion_limit(256);
+    let symbol = Symbol::new_with_options(name, &parsing).map_err(|_| Refusal::NotUnderstood)?;
+    let mut spelled = Bounded(String::new());
+    match symbol.structured_demangle(&mut spelled, &options.recursion_limit(384)) {
+        Ok(()) => Ok(spelled.0),
+        Err(_) if spelled.0.len() > LONGEST_DEMANGLED => Err(Refusal::TooLong),
+        Err(_) => Err(Refusal::NotUnderstood),
+    }
 }

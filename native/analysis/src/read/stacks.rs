@@ -1,9 +1,11 @@
 //! Stacks, and the line in each that the user wrote.
 
-use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use cpp_demangle::DemangleOptions;
 use foldhash::HashMap;
 use gpuprof_format::journal::Frame;
 use gpuprof_format::record::StackId;
+
+use super::names::built_in;
 
 /// Memory and time are blamed on the code that calls these.
 #[rustfmt::skip]
@@ -80,6 +82,5 @@ fn is_bytecode(frame: &Frame) -> bool {
 fn without_signature(symbol: &str) -> Option<String> {
     // Without the prefix, a demangler would take a function called `f` for the type `float`.
     symbol.strip_prefix("_Z")?;
-    let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(256)).ok()?;
-    parsed.demangle_with_options(&DemangleOptions::default().no_params().no_return_type().recursion_limit(384)).ok()
+    built_in(symbol, DemangleOptions::default().no_params().no_return_type()).ok()
 }

@@ -85,7 +85,19 @@ pub fn readable_name(linked: &str) -> String {
 /// With the default limit on recursion, since this is the program's stack.
 fn demangle(linked: &str) -> Option<String> {
     linked.strip_prefix("_Z")?;
-    cpp_demangle::Symbol::new(linked).ok()?.demangle().ok()
+    let mut name = BoundedName(String::new());
+    cpp_demangle::Symbol::new(linked).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
+    Some(name.0)
+}
+
+/// A short name can refer to its own parts until it spells gigabytes. Such a kernel is known only as linked.
+struct BoundedName(String);
+
+impl std::fmt::Write for BoundedName {
+    fn write_str(&mut self, part: &str) -> std::fmt::Result {
+        const MOST_BYTES: usize = 256 * 1024;
+        (self.0.len() < MOST_BYTES).then(|| self.0.push_str(part)).ok_or(std::fmt::Error)
+    }
 }
 
 #[cfg(test)]
@@ -94,6 +106,14 @@ mod tests {
 
     fn matches(patterns: &[&str], linked: &str) -> bool {
         matches_kernel(&patterns.iter().map(|pattern| pattern.to_string()).collect::<Vec<_>>(), linked)
+    }
+
+    #[test]
+    fn a_name_that_would_demangle_to_gigabytes_is_matched_as_linked() {
+        let doublings: String = ('1'..='9').chain('A'..='V').map(|at| format!("S0_IS{at}_S{at}_E")).collect();
+        let linked = format!("_Z1f1A1BIS_S_E{doublings}");
+        assert!(matches(&["1f1A"], &linked) && !matches(&["B<A"], &linked));
+        assert!(matches(&["B<A"], "_Z1f1A1BIS_S_E"));
     }
 
     #[test]
