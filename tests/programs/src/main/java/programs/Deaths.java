@@ -53,10 +53,7 @@ final class Deaths {
         break;
       case "watchdog":
         inBackground(() -> Runtime.getRuntime().halt(4));
-        // Without the agent, the process is gone before this returns.
-        while (GpuProf.state().isRecording()) {
-          Tasks.sleep(1);
-        }
+        Tasks.sleep(Long.MAX_VALUE);
         break;
       default:
         throw new IllegalStateException("uncaught");
