@@ -74,6 +74,7 @@ pub struct Options {
     pub inspection: Inspection,
     pub markers: Markers,
     pub buffer_bytes: u64,
+    pub buffer_file: bool,
     pub disk_bytes: u64,
     pub gpu_wait: Duration,
     pub export: bool,

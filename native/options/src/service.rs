@@ -41,7 +41,6 @@ pub struct Flight {
     pub dump_oom: bool,
     pub dump_every: Duration,
     pub dump_disk_bytes: u64,
-    pub buffer_file: bool,
 }
 
 impl Flight {

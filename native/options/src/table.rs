@@ -256,7 +256,7 @@ const GENERAL: &[Spec] = &[
         syntax: SWITCH,
         default: "on",
         help: "Keep the buffer in a mapped file, which survives a crash. When off, a crash loses the last half second, but no file system can hold up or fault the program's threads.",
-        set: |options, text| value::switch(&mut options.flight.buffer_file, text),
+        set: |options, text| value::switch(&mut options.buffer_file, text),
     },
     Spec {
         key: "disk",

@@ -93,7 +93,7 @@ impl Session {
             settings: options.settings.clone(),
         };
         let recording = Folder::open_new(&folder.join(RECORDING_FOLDER))?;
-        let backing = if options.flight.buffer_file { Backing::File } else { Backing::Memory };
+        let backing = if options.buffer_file { Backing::File } else { Backing::Memory };
         let session = &*Box::leak(Box::new(Self {
             ring: Ring::new(Mapping::create(
                 recording.create(RING_FILE)?,

@@ -19,7 +19,7 @@ fn report(session: &'static Session) -> Result<String, String> {
         return Err(format!("{} was moved or deleted; choose a safer out=", session.folder.display()));
     }
     session.capture.flush(session);
-    if !session.options.flight.buffer_file {
+    if !session.options.buffer_file {
         session.drain.snapshot()?;
     }
     let mut command = child::bundled_command(session);
