@@ -1,7 +1,6 @@
 //! The ring's file in memory, and all else that the ring takes from the machine. `tests/ring_model` replaces it.
 
 use std::fs::File;
-pub use std::hint::spin_loop;
 use std::io;
 pub use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 

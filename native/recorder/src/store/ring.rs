@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use gpuprof_format::loss::{Loss, Losses};
 use gpuprof_format::ring::{CHUNK_BYTES, ChunkState, Layout};
 
-use super::mapping::{AtomicU32, AtomicU64, AtomicUsize, Mapping, prefetch, spin_loop};
+use super::mapping::{AtomicU32, AtomicU64, AtomicUsize, Mapping, prefetch};
 
 /// A few records ahead.
 const PREFETCH_BYTES: usize = 192;
@@ -60,13 +60,9 @@ impl Ring {
             word.load(Relaxed) == ChunkState::FREE.0
                 && word.compare_exchange(ChunkState::FREE.0, state.0, Acquire, Relaxed).is_ok()
         };
-        // One is reserved for us above, though it may lie behind the search by the time it is ours.
-        loop {
-            if let Some(chunk) = (0..self.chunks()).find(take) {
-                return Some(OwnedChunk { word: self.state(chunk), data: self.mapping.chunk(chunk), state });
-            }
-            spin_loop();
-        }
+        // One is reserved for us above. All searches go the same way, so as many stay free ahead as there are searching.
+        let chunk = (0..self.chunks()).find(take)?;
+        Some(OwnedChunk { word: self.state(chunk), data: self.mapping.chunk(chunk), state })
     }
 
     /// The chunks in use, oldest first.

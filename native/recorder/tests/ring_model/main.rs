@@ -45,18 +45,18 @@ impl Model {
         thread::spawn(move || model.write(chunks))
     }
 
-    fn drain(&self) -> Drain<'_> {
-        Drain { model: self, taken: vec![0; self.ring.chunks()], records: Vec::new() }
+    fn drain(&self) -> Drain {
+        Drain { model: self.clone(), taken: vec![0; self.ring.chunks()], records: Vec::new() }
     }
 }
 
-struct Drain<'m> {
-    model: &'m Model,
+struct Drain {
+    model: Model,
     taken: Vec<usize>,
     records: Vec<u8>,
 }
 
-impl Drain<'_> {
+impl Drain {
     fn sweep(&mut self) {
         for view in self.model.ring.in_use() {
             let taken = &mut self.taken[view.index];
@@ -69,9 +69,17 @@ impl Drain<'_> {
         }
     }
 
-    /// Sweeps beside the writers, and once after them. Returns how many records were dropped.
-    fn finish<const N: usize>(mut self, sweeps: usize, writers: [thread::JoinHandle<Vec<u8>>; N], made: u64) -> u64 {
-        (0..sweeps).for_each(|_| self.sweep());
+    /// On the newest thread, which loom runs last at first. The other way round, it misses that a load could come later.
+    fn sweep_beside_writers(mut self, sweeps: usize) -> Self {
+        let sweep = move || {
+            (0..sweeps).for_each(|_| self.sweep());
+            self
+        };
+        thread::spawn(sweep).join().unwrap()
+    }
+
+    /// Checks that each record was drained once or counted, and that no chunk is lost. Returns the count.
+    fn finish<const N: usize>(mut self, writers: [thread::JoinHandle<Vec<u8>>; N], made: u64) -> u64 {
         let mut accepted: Vec<_> = writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect();
         self.sweep();
         accepted.sort();
@@ -93,10 +101,9 @@ fn at_any_moment_the_published_records_are_whole_and_none_is_missing_between_the
     check(|| {
         let model = Model::of(1);
         let writer = model.spawn_writer(&[&[1, 2, 3]]);
-        let mut drain = model.drain();
-        drain.sweep();
+        let drain = model.drain().sweep_beside_writers(2);
         assert!([1, 2, 3].starts_with(&drain.records));
-        assert_eq!(drain.finish(1, [writer], 3), 0);
+        assert_eq!(drain.finish([writer], 3), 0);
     });
 }
 
@@ -105,7 +112,7 @@ fn a_chunk_is_written_again_only_after_the_drain_has_read_it() {
     check(|| {
         let model = Model::of(1);
         let writer = model.spawn_writer(&[&[1, 2], &[3], &[4]]);
-        model.drain().finish(2, [writer], 4);
+        model.drain().sweep_beside_writers(2).finish([writer], 4);
     });
 }
 
@@ -114,7 +121,7 @@ fn threads_that_race_for_chunks_each_get_their_own_while_there_are_enough() {
     check(|| {
         let model = Model::of(2);
         let writers = [model.spawn_writer(&[&[1]]), model.spawn_writer(&[&[2]])];
-        assert_eq!(model.drain().finish(0, writers, 2), 0);
+        assert_eq!(model.drain().finish(writers, 2), 0);
     });
 }
 
@@ -123,12 +130,12 @@ fn threads_that_race_for_the_last_chunk_are_written_or_counted() {
     check(|| {
         let model = Model::of(1);
         let writers = [model.spawn_writer(&[&[1]]), model.spawn_writer(&[&[2]])];
-        assert!(model.drain().finish(1, writers, 2) <= 1);
+        assert!(model.drain().sweep_beside_writers(1).finish(writers, 2) <= 1);
     });
 }
 
 #[test]
-fn a_chunk_that_is_freed_behind_a_search_is_still_found() {
+fn a_reserved_chunk_is_found_though_another_is_freed_behind_the_search() {
     // Without a bound this takes many minutes.
     check_within(Some(3), || {
         let model = Model::of(2);
@@ -137,7 +144,7 @@ fn a_chunk_that_is_freed_behind_a_search_is_still_found() {
         let writers = [model.spawn_writer(&[&[2]]), model.spawn_writer(&[&[3]])];
         assert_eq!(model.mapping.read(&retired.published()[0]), 1);
         retired.free();
-        assert!(model.drain().finish(0, writers, 2) <= 1);
+        assert!(model.drain().finish(writers, 2) <= 1);
     });
 }
 
@@ -145,15 +152,13 @@ fn a_chunk_that_is_freed_behind_a_search_is_still_found() {
 fn a_sweep_gives_a_threads_chunks_oldest_first() {
     check(|| {
         let model = Model::of(2);
-        let mut drain = model.drain();
         // The thread's first chunk is the ring's second, since the first is freed only after it is claimed.
         let holder = model.ring.claim();
         model.write(&[&[1]]);
         drop(holder);
         model.ring.in_use().remove(0).free();
         let writer = model.spawn_writer(&[&[2]]);
-        drain.sweep();
-        assert!([1, 2].starts_with(&drain.records));
+        assert!([1, 2].starts_with(&model.drain().sweep_beside_writers(1).records));
         writer.join().unwrap();
     });
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 #[cfg(miri)]
 pub use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 #[cfg(miri)]
-pub use std::{hint::spin_loop, thread};
+pub use std::thread;
 
 use gpuprof_format::loss::Loss;
 use gpuprof_format::ring::{CHUNK_BYTES, Layout};
@@ -13,7 +13,7 @@ use loom::cell::UnsafeCell;
 #[cfg(not(miri))]
 pub use loom::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 #[cfg(not(miri))]
-pub use loom::{hint::spin_loop, thread};
+pub use loom::thread;
 
 /// loom can't see plain memory, so each of a chunk's first bytes has a cell that stands for it.
 const WATCHED_BYTES: usize = 4;
