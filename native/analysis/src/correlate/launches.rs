@@ -55,8 +55,11 @@ enum State {
     Failed,
 }
 
+/// A correlation id, counted on past its wrap, so that it never meets a call of the round before.
+type LongId = i64;
+
 struct Fresh {
-    correlation: u32,
+    correlation: LongId,
     state: State,
     launch: Launch,
 }
@@ -71,10 +74,18 @@ pub struct Launches {
     /// How many of the fresh ones wait no longer.
     done: usize,
     older: Older,
+    latest: LongId,
 }
 
 impl Launches {
+    /// The one that is nearest to the latest launch's.
+    fn lengthen(&self, correlation: u32) -> LongId {
+        self.latest.wrapping_add(correlation.wrapping_sub(self.latest as u32).cast_signed().into())
+    }
+
     pub fn add(&mut self, correlation: u32, launch: Launch, losses: &mut Losses) {
+        let correlation = self.lengthen(correlation);
+        self.latest = correlation;
         if !self.older.make_way(correlation, &launch, losses) {
             return;
         }
@@ -101,7 +112,7 @@ impl Launches {
                 *old = fresh;
             }
             Err(place) if self.fresh.len() - place <= MAX_OVERTAKEN => self.fresh.insert(place, fresh),
-            // The ids have wrapped.
+            // The ids have begun anew.
             Err(_) => {
                 (0..self.fresh.len()).for_each(|_| self.retire_first(losses));
                 self.fresh.push_back(fresh);
@@ -122,7 +133,7 @@ impl Launches {
         }
     }
 
-    fn place_of(&self, correlation: u32) -> Option<usize> {
+    fn place_of(&self, correlation: LongId) -> Option<usize> {
         if self.fresh.get(self.expected).is_some_and(|fresh| fresh.correlation == correlation) {
             return Some(self.expected);
         }
@@ -130,13 +141,14 @@ impl Launches {
     }
 
     pub fn inspected(&mut self, correlation: u32, how: Inspection) {
-        if let Some(place) = self.place_of(correlation) {
+        if let Some(place) = self.place_of(self.lengthen(correlation)) {
             self.fresh[place].launch.slowed_by = Some(how);
         }
     }
 
     /// A call that failed queued nothing.
     pub fn failed(&mut self, correlation: u32) {
+        let correlation = self.lengthen(correlation);
         match self.place_of(correlation).map(|place| &mut self.fresh[place].state) {
             Some(state @ State::Waiting) => (*state, self.done) = (State::Failed, self.done + 1),
             Some(_) => {}
@@ -145,6 +157,7 @@ impl Launches {
     }
 
     pub fn find(&mut self, correlation: u32) -> Option<Launch> {
+        let correlation = self.lengthen(correlation);
         let Some(place) = self.place_of(correlation) else { return self.older.find(correlation) };
         self.expected = place + 1;
         let fresh = &mut self.fresh[place];
@@ -161,11 +174,11 @@ impl Launches {
 }
 
 struct Older {
-    waiting: Recent<u32, Launch>,
+    waiting: Recent<LongId, Launch>,
     /// Calls that have had some work, and may get more: one copy call can become several copies.
-    answered: Recent<u32, Launch>,
+    answered: Recent<LongId, Launch>,
     /// Kept apart, so that a flood of copies can't push out a graph that is still running.
-    answered_graphs: Recent<u32, Launch>,
+    answered_graphs: Recent<LongId, Launch>,
 }
 
 impl Default for Older {
@@ -177,7 +190,7 @@ impl Default for Older {
 
 impl Older {
     /// Gives up an earlier call that waits under the same id, or returns false if `launch` is a part of it.
-    fn make_way(&mut self, correlation: u32, launch: &Launch, losses: &mut Losses) -> bool {
+    fn make_way(&mut self, correlation: LongId, launch: &Launch, losses: &mut Losses) -> bool {
         if self.waiting.is_empty() {
             return true;
         }
@@ -188,7 +201,7 @@ impl Older {
         true
     }
 
-    fn keep_answered(&mut self, correlation: u32, launch: Launch) {
+    fn keep_answered(&mut self, correlation: LongId, launch: Launch) {
         let (keep_in, stale_in) = match launch.kind {
             CallKind::GraphLaunch => (&mut self.answered_graphs, &mut self.answered),
             _ => (&mut self.answered, &mut self.answered_graphs),
@@ -197,7 +210,7 @@ impl Older {
         keep_in.insert(correlation, launch, drop);
     }
 
-    fn find(&mut self, correlation: u32) -> Option<Launch> {
+    fn find(&mut self, correlation: LongId) -> Option<Launch> {
         let Some(launch) = self.waiting.remove(correlation) else {
             return self.answered_graphs.get(correlation).or_else(|| self.answered.get(correlation)).cloned();
         };

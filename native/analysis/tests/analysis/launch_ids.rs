@@ -46,3 +46,14 @@ fn a_slow_launch_outlasts_a_flood_of_quick_ones() {
     run_all(&mut script, &ids[..1], 1 << 30);
     assert_all_attributed(&mut script, &ids);
 }
+
+#[test]
+fn work_whose_launch_was_lost_does_not_go_to_the_call_that_had_its_id_a_round_earlier() {
+    let mut script = Script::new();
+    script.begin(0, 0, "long ago").call(1, 1, CallKind::GraphLaunch, 5).end(10, 0).kernel(5, 20, 1).sweep(100);
+    for (time, id) in (200..).step_by(10).zip([1 << 30, 2 << 30, 3 << 30, 4]) {
+        script.call(time, 1, CallKind::Launch, id);
+    }
+    let report = script.kernel(5, 9000, 10).report();
+    assert_eq!((region(&report, "long ago").gpu_ns, report.gpu.unattributed_ns), (1, 10));
+}
