@@ -1,6 +1,7 @@
 //! The GPU side: CUPTI's activity records, as ours.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cupti_sys::{Activity, Cupti, abi};
@@ -18,11 +19,26 @@ use crate::store::{Owner, Writer};
 
 /// Work that has ended can't have ended later than this from now, whatever the drift of the GPU's clock.
 const MAX_DRIFT_NS: u64 = 3_600_000_000_000;
+/// Work can't begin more than this before CUPTI was attached, nor outlast the time since then by more.
+const SLACK_NS: u64 = 10_000_000_000;
+
+static FIRST_ATTACHED: OnceLock<u64> = OnceLock::new();
 
 /// A callback takes one out, so that it holds no lock while it calls CUPTI.
 static IDLE_WRITERS: Mutex<Vec<Writer<'static>>> = Mutex::new(Vec::new());
 
 static ONLY_STRAGGLERS: AtomicBool = AtomicBool::new(false);
+
+pub fn note_attachment() {
+    FIRST_ATTACHED.get_or_init(|| clock::now());
+}
+
+/// A reader moves other work along with any that begins before its launch, so one wild time would spoil them all.
+fn is_possible(start: u64, end: u64, now: u64) -> bool {
+    let attached = FIRST_ATTACHED.get().copied().unwrap_or(0);
+    let longest = now.saturating_sub(attached) + SLACK_NS;
+    (attached.saturating_sub(SLACK_NS)..=end).contains(&start) && end - start <= longest && end <= now + MAX_DRIFT_NS
+}
 
 /// Gets all buffers back once a capture's own work is in. What is unfinished was launched after it, and is no loss.
 pub fn flush_stragglers(cupti: &Cupti) {
@@ -91,7 +107,7 @@ impl Batch {
             }
             return;
         }
-        if end < start || end > self.now + MAX_DRIFT_NS {
+        if !is_possible(start, end, self.now) {
             return self.session.count(Loss::GpuRecordsInvalid);
         }
         let record = match activity {

@@ -21,6 +21,7 @@ pub fn cupti() -> Option<&'static Cupti> {
 
 /// Subscribes and, if it `traces`, starts tracing; or leaves CUPTI as it was.
 pub fn attach(cupti: Cupti, session: &Session, traces: bool) -> Result<(), SetupError> {
+    activity::note_attachment();
     subscribe(&cupti, session)?;
     let cupti = &*Box::leak(Box::new(cupti));
     *CUPTI.write() = Some(cupti);
