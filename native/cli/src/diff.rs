@@ -6,6 +6,7 @@ use clap::{Args, ValueHint};
 use gpuprof_analysis::diff::{DEFAULT_THRESHOLD, Diff};
 use gpuprof_analysis::read::Recording;
 
+use crate::report::print_json;
 use crate::{Failure, print, progress, report};
 
 const ROWS: usize = 15;
@@ -53,11 +54,7 @@ pub fn diff(request: &Request) -> Result<(), Failure> {
     let bytes: u64 = before.iter().chain(&after).map(Recording::bytes).sum();
     let diff =
         Diff::of(&before, &after, request.threshold / 100.0, &mut progress::show("reading the recordings", 2 * bytes))?;
-    if request.json {
-        print(&(serde_json::to_string_pretty(&diff).expect("a comparison has only text keys") + "\n"))
-    } else {
-        print(&diff.to_text(request.top, request.all))
-    }
+    if request.json { print_json(&diff) } else { print(&diff.to_text(request.top, request.all)) }
 }
 
 fn open_all(folders: &[PathBuf]) -> Result<Vec<Recording>, Failure> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gpuprof_analysis::read::Recording;
 use gpuprof_analysis::report::Report;
-use gpuprof_format::text::printable;
+use gpuprof_format::text::{printable, printable_json};
 use gpuprof_format::{REPORT_FILE, TRACE_FILE};
 
 use crate::export::{loss_warning, write_text, write_trace};
@@ -32,13 +32,13 @@ pub fn read_report(recording: &Recording) -> Result<Report, Failure> {
     Ok(Report::of(recording, &mut progress::show("reading the recording", recording.bytes()))?)
 }
 
+pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    print(&(printable_json(&serde_json::to_string_pretty(value).expect("our types have only text keys")) + "\n"))
+}
+
 pub fn report(folder: &Path, json: bool, top: usize) -> Result<(), Failure> {
     let report = read_report(&open(folder)?)?;
-    if json {
-        print(&(serde_json::to_string_pretty(&report).expect("a report has only text keys") + "\n"))
-    } else {
-        print(&report.to_text(top))
-    }
+    if json { print_json(&report) } else { print(&report.to_text(top)) }
 }
 
 /// The summary comes first, so that it is seen even if there is no time or room for the trace.

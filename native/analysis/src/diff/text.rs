@@ -1,6 +1,6 @@
 //! The verdict, and the tables for a terminal.
 
-use gpuprof_format::text::printable;
+use gpuprof_format::text::{join_lines, printable};
 
 use super::judge::is_step_time;
 use super::plan::MIN_STEPS;
@@ -49,7 +49,7 @@ pub fn verdict(diff: &Diff, can_test: bool) -> String {
         lines.push("The program or the machine can be the cause. Several runs of each (--to) tell which.".into());
     }
     lines.extend(diff.caveats.iter().map(|caveat| format!("Caveat: {caveat}")));
-    lines.join("\n")
+    join_lines(&lines)
 }
 
 /// Of the rows that hold no other's time, if any changed. A region's time changes with all that is inside it.

@@ -15,6 +15,7 @@ use gpuprof_format::text::printable;
 use serde::Serialize;
 
 use crate::attach::FOLDER_PREFIX;
+use crate::report::print_json;
 use crate::{Failure, print, say};
 
 #[derive(Args)]
@@ -130,6 +131,6 @@ fn started(answer: &Changed, duration: Option<Duration>, runs_schedule: bool) ->
 
 impl Request {
     fn show(&self, answer: &impl Serialize, text: &str) -> Result<(), Failure> {
-        if self.json { print(&format!("{:#}\n", serde_json::json!(answer))) } else { print(text) }
+        if self.json { print_json(&serde_json::json!(answer)) } else { print(text) }
     }
 }

@@ -10,8 +10,8 @@ use clap::{Args, ValueHint};
 use gpuprof_analysis::code::{CodeObjects, Sources, users_line};
 use gpuprof_analysis::kernel::{Load, NoMatch, Profile, Profiles};
 use gpuprof_format::inspection::StallClass;
-use serde::Serialize;
 
+use crate::report::print_json;
 use crate::{Failure, print, progress, report, tell};
 use listing::Listing;
 
@@ -61,10 +61,6 @@ pub fn kernel(request: &Request) -> Result<(), Failure> {
         return print(&profiles.to_text(place, request.top));
     }
     print_json(&profiles.one(place))
-}
-
-fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    print(&(serde_json::to_string_pretty(value).expect("a profile has only text keys") + "\n"))
 }
 
 fn no_match(profiles: &Profiles, name: &str, NoMatch(fitting): NoMatch, top: usize) -> Failure {

@@ -52,7 +52,8 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_configure(
 }
 
 fn configure(env: Env, arguments: &str, installation: Installation, hooks_class: Object) -> Outcome {
-    let options = match Options::parse_here(arguments) {
+    let as_typed = super::text::options_as_typed(arguments);
+    let options = match Options::parse_here(as_typed.as_deref().unwrap_or(arguments)) {
         Ok(options) if options.help => {
             console::print(&gpuprof_options::help());
             return Outcome::HelpPrinted;

@@ -152,7 +152,7 @@ impl Jvmti {
         // SAFETY: a call that works leaves a C string of the JVM's.
         let bytes =
             get(&mut text).then(|| unsafe { self.take_array(text.cast(), CStr::from_ptr(text).count_bytes()) })?;
-        Some(cesu8::from_java_cesu8(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into())
+        Some(super::text::decode(&bytes))
     }
 
     /// # Safety

@@ -15,6 +15,7 @@ mod park_fields;
 mod reference;
 pub mod stacks;
 pub mod switch;
+mod text;
 mod vm;
 
 pub use classes::{NO_REWRITING, rewrite_loaded_classes};

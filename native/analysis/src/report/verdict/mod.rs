@@ -7,6 +7,7 @@ mod memory;
 use std::cmp::Reverse;
 
 use gpuprof_format::loss::Loss;
+use gpuprof_format::text::join_lines;
 
 use super::units::{counted, flop_rate, percent, time};
 use super::{OperatorRow, Report, Slowed, dump, has_any, share, sorted};
@@ -71,7 +72,7 @@ pub fn verdict(report: &Report) -> String {
     if report.is_incomplete() {
         lines.push("Some data was lost, so the figures are incomplete: see Losses.".into());
     }
-    lines.join("\n")
+    join_lines(&lines)
 }
 
 pub fn work_is_missing(report: &Report) -> bool {
