@@ -186,6 +186,8 @@ impl Thread {
 
     pub fn close(&mut self, slot: Slot, time: u64, output: &mut Output<'_, impl Sink>) {
         if let Some(index) = self.frames.iter().rposition(|frame| frame.slot == slot) {
+            // Another thread may have ended it, after this one's last record.
+            self.last_seen = self.last_seen.max(time);
             self.close_at(index, time, true, output);
         }
     }
@@ -200,8 +202,9 @@ impl Thread {
     }
 
     fn slice(&self, time: Interval, whole: bool, nests: bool) -> Slice {
-        let outer_frame = self.frames.last().or(self.in_doubt.0.last()).map(|frame| frame.start);
-        let shares_start = [outer_frame, self.calls.last().map(|call| call.start)].contains(&Some(time.start));
+        let outer = |frames: &[Frame]| frames.iter().map(|frame| frame.start).rfind(|&start| start <= time.start);
+        let starts = [outer(&self.frames), outer(&self.in_doubt.0), self.calls.last().map(|call| call.start)];
+        let shares_start = starts.contains(&Some(time.start));
         Slice { thread: self.id, time, whole, nests, shares_start }
     }
 
@@ -336,7 +339,10 @@ impl Thread {
     /// Cuts the frames that were not resumed, at the time of their gap.
     pub fn settle_doubt(&mut self, output: &mut Output<'_, impl Sink>) {
         while let Some(frame) = self.in_doubt.0.pop() {
-            self.emit(frame, self.in_doubt.1, false, true, output);
+            let gap = self.in_doubt.1;
+            // It may have ended unseen while one inside it went on.
+            let nests = !self.frames.iter().any(|resumed| frame.start < resumed.start && resumed.start < gap);
+            self.emit(frame, gap, false, nests, output);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Puts GPU work in the order of its start, and after its launch.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashMap;
 use gpuprof_format::loss::{Loss, Losses};
@@ -27,6 +27,9 @@ pub struct Timeline {
     unsorted: Vec<GpuWork>,
     last_start: u64,
     clocks: HashMap<u32, DeviceClock>,
+    /// Work that was moved later waits here for that of other devices, by its new start and then by arrival.
+    moved: BTreeMap<(u64, u64), GpuWork>,
+    moves: u64,
     pub largest_shift: u64,
 }
 
@@ -41,9 +44,10 @@ impl Timeline {
         }
     }
 
-    pub fn finish(&mut self, losses: &mut Losses, emit: impl FnMut(&GpuWork)) {
+    pub fn finish(&mut self, losses: &mut Losses, mut emit: impl FnMut(&GpuWork)) {
         self.sort_in();
-        self.release(self.waiting.len(), losses, emit);
+        self.release(self.waiting.len(), losses, &mut emit);
+        std::mem::take(&mut self.moved).into_values().for_each(|work| emit(&work));
     }
 
     /// Work comes nearly in order, so only the end of what waits has to move.
@@ -61,6 +65,11 @@ impl Timeline {
                 losses.add(Loss::WorkOutOfOrder, 1);
             }
             self.last_start = self.last_start.max(work.start);
+            while let Some((&(start, _), _)) = self.moved.first_key_value()
+                && (start <= work.start || self.moved.len() >= WINDOW)
+            {
+                self.moved.pop_first().inspect(|(_, moved)| emit(moved));
+            }
 
             // Later work moves along with a corrected operation until idle time has taken up the
             // shift. That keeps every duration and the order, and makes no overlap.
@@ -73,8 +82,11 @@ impl Timeline {
                 losses.add(Loss::ClockCorrected, 1);
                 self.largest_shift = self.largest_shift.max(clock.shift);
                 work.start = work.start.saturating_add(clock.shift);
+                self.moves += 1;
+                self.moved.insert((work.start, self.moves), work);
+            } else {
+                emit(&work);
             }
-            emit(&work);
         }
     }
 }
