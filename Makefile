@@ -20,7 +20,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -
 C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
-.PHONY: help demo dist install publish test check gpu-kit bench sanitize fuzz format clean
+.PHONY: help demo dist install publish test check test-large-jars gpu-kit bench sanitize fuzz format clean
 .PHONY: native examples test-build lint unit-tests plugin-tests python-tools
 
 help: ## List the targets
@@ -44,6 +44,10 @@ test: lint unit-tests test-build plugin-tests ## Run the linters, the type check
 
 check: lint unit-tests test-build ## The same without the slow tests
 	$(PYTEST) -m 'not slow' $(PYTEST_ARGS)
+
+test-large-jars: test-build python-tools ## Rewrite all of Spark and other libraries
+	$(GRADLE) :tests:agent:spark
+	$(VENV)/pytest tests/agent -m large_jars -rP $(PYTEST_ARGS)
 
 gpu-kit: test-build ## Write build/gpu-kit, for a GPU machine without Java, Rust or a network
 	scripts/pack-gpu-kit

@@ -1,14 +1,10 @@
-"""Runs the child JVMs under AddressSanitizer, for `make sanitize`.
-
-`python -m harness.sanitizer LIBRARY` writes an agent with that recorder in it.
-"""
+"""Runs the child JVMs under AddressSanitizer, for `make sanitize`."""
 
 import functools
 import hashlib
 import platform
 import re
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -36,7 +32,10 @@ def environment() -> dict[str, str]:
     return {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": ":".join([*OPTIONS, log])}
 
 
-def pack(library: Path) -> None:
+def pack(path: str) -> None:
+    """Writes an agent that has this build of the recorder."""
+    assert SANITIZED, "it would overwrite the plain agent"
+    library = Path(path)
     content, folder = library.read_bytes(), f"linux-{platform.machine()}"
     noted = {library.name: len(content), "hash": hashlib.sha256(content).hexdigest()[:24]}
     with zipfile.ZipFile(DIST / AGENT_JAR.name) as plain, zipfile.ZipFile(AGENT_JAR, "w") as jar:
@@ -48,8 +47,3 @@ def pack(library: Path) -> None:
         files[f"{BUNDLE}/{folder}/{library.name}"] = content
         for name, data in files.items():
             jar.writestr(name, data)
-
-
-if __name__ == "__main__":
-    assert SANITIZED, "scripts/sanitize runs this"
-    pack(Path(sys.argv[1]))
