@@ -20,7 +20,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -
 C_SOURCES = $(call sources,'*.c' '*.cpp' '*.h' '*.cu')
 SHELL_SOURCES = $(shell grep -lE '^\#(!.*bash| shellcheck shell)' $(call sources,scripts .ci tests))
 
-.PHONY: help demo dist install publish test check test-large-jars gpu-kit bench sanitize fuzz format clean
+.PHONY: help demo dist install publish test check test-large-jars gpu-kit bench sanitize miri fuzz format clean
 .PHONY: native examples test-build lint unit-tests plugin-tests python-tools
 
 help: ## List the targets
@@ -57,6 +57,9 @@ bench: dist python-tools ## Run the benchmarks that need no GPU
 
 sanitize: test-build python-tools ## Run child-JVM tests on a recorder that is built with AddressSanitizer
 	scripts/sanitize --numprocesses=auto --maxprocesses=4 --dist=loadfile $(or $(PYTEST_ARGS),$(SANITIZED_TESTS))
+
+miri: ## Run the ring's model under Miri
+	scripts/miri
 
 fuzz: ## Fuzz the recording reader, the option parser and the control protocol
 	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)

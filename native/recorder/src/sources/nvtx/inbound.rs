@@ -118,6 +118,8 @@ extern "C" fn domain_pop(domain: Handle) -> i32 {
 /// Declares the twins of functions above that have no domain argument.
 macro_rules! in_default_domain {
     ($($name:ident => $twin:ident -> $result:ty;)*) => {$(
+        /// # Safety
+        /// As for its twin.
         unsafe extern "C" fn $name<const FORM: u32>(message: Message) -> $result {
             // SAFETY: the twin has the same contract.
             unsafe { $twin::<FORM>(0, message) }
