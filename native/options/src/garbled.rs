@@ -16,13 +16,15 @@ pub fn as_typed(given: &str) -> Result<String, Error> {
         return Ok(given.into());
     }
     let command_line = fs::read("/proc/self/cmdline").unwrap_or_default();
-    let command_line = String::from_utf8_lossy(&command_line);
-    let variables = VARIABLES.map(|name| env::var(name).unwrap_or_default());
-    let words = command_line.split('\0').chain(variables.iter().flat_map(|flags| flags.split_whitespace()));
-    let mut options = words.filter_map(|word| Some(word.strip_prefix("-javaagent:")?.split_once('=')?.1));
+    let command_line = String::from_utf8_lossy(&command_line).into_owned();
+    let sources = [command_line].into_iter().chain(VARIABLES.map(|name| env::var(name).unwrap_or_default()));
+    let text = sources.collect::<Vec<_>>().join(" ");
+    // The original has as many characters, so quotes and spaces need no parsing.
+    let original = |flag: &str| Some(String::from_iter(flag.split_once('=')?.1.chars().take(given.chars().count())));
+    let mut options = text.split("-javaagent:").skip(1).filter_map(original);
     let is_later_byte = |character: char| ('\u{80}'..='\u{bf}').contains(&character);
     match options.find(|typed| as_the_jvm_reads(typed).eq(given.chars())) {
-        Some(typed) => Ok(typed.into()),
+        Some(typed) => Ok(typed),
         None if given.split(is_first_byte).skip(1).any(|rest| rest.starts_with(is_later_byte)) => Err(Error::Garbled),
         None => Ok(given.into()),
     }

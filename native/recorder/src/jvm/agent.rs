@@ -52,8 +52,7 @@ extern "system" fn Java_dev_gpuprof_agent_Recorder_configure(
 }
 
 fn configure(env: Env, arguments: &str, installation: Installation, hooks_class: Object) -> Outcome {
-    let as_typed = super::text::options_as_typed(arguments);
-    let options = match Options::parse_here(as_typed.as_deref().unwrap_or(arguments)) {
+    let options = match Options::parse_here(arguments) {
         Ok(options) if options.help => {
             console::print(&gpuprof_options::help());
             return Outcome::HelpPrinted;
