@@ -121,6 +121,13 @@ def test_errors_native_exits_and_watchdogs_keep_their_code_and_the_trace(jvm, ta
     assert (run.region("finished")["kernels"], run.region("last")["kernels"]) == (10, 2)
 
 
+@pytest.mark.parametrize("target", ["jdk17", "jdk25"])
+def test_main_may_return_while_a_halt_waits_for_the_gpu(jvm, targets, target):
+    run = targets[target].run(jvm, "Deaths", "race", expect=4)
+    assert "hook" not in run.stdout
+    assert run.region("last")["kernels"] == 2
+
+
 def test_stops_give_up_on_a_kernel_that_never_ends_and_keep_the_work_beside_it(jvm, targets):
     options = "start=manual,gpu_wait=500ms"
     child = targets["jdk17"].start(jvm, "Switching", "endless", options=options)

@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 use gpuprof_format::record::MAX_TEXT;
 
+use super::death;
 use super::jni::{Env, Field, Object};
 use super::jvmti::{Handlers, Jvmti};
 use super::jvmti_abi as abi;
 use super::jvmti_threads::GetVirtualThread;
 use super::reference::Reference;
 use super::vm::Vm;
-use crate::exit;
 use crate::session::Session;
 use crate::sources;
 use crate::sources::jvm::{older_threads, pauses};
@@ -129,9 +129,8 @@ pub fn java_id(env: Env, thread: Object) -> Option<u64> {
     Some(unsafe { env.long_field(thread, JVM.get()?.thread_id) } as u64)
 }
 
-/// This also runs on `Runtime.halt`, and after the program's shutdown hooks, which are thus recorded.
 extern "C" fn on_death(_: Jvmti, _: Env, _: Object) {
-    exit::close_recording();
+    death::close_recording();
 }
 
 extern "C" fn on_thread_start(_: Jvmti, env: Env, object: Object) {
@@ -150,6 +149,7 @@ extern "C" fn on_thread_end(_: Jvmti, env: Env, object: Object) {
         thread.watch().thread_ends(env, object);
         older_threads::forget(thread.system_id);
     });
+    death::hold_back_ending_thread();
 }
 
 extern "C" fn on_contended_monitor(_: Jvmti, env: Env, _: Object, monitor: Object) {

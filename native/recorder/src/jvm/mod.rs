@@ -2,6 +2,7 @@
 
 mod agent;
 mod classes;
+mod death;
 mod diagnostic_commands;
 mod events;
 mod hooks;

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Usage: Deaths segfault|heap|throw|exit|watchdog. Finishes ten kernels and has them collected,
+ * Usage: Deaths segfault|heap|throw|exit|watchdog|race. Finishes ten kernels and has them collected,
  * queues a slow one, and ends inside a region while another thread launches.
  */
 final class Deaths {
@@ -54,6 +54,13 @@ final class Deaths {
       case "watchdog":
         inBackground(() -> Runtime.getRuntime().halt(4));
         Tasks.sleep(Long.MAX_VALUE);
+        break;
+      case "race":
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
+        inBackground(() -> Runtime.getRuntime().halt(4));
+        while (GpuProf.state().isRecording()) {
+          Tasks.sleep(1);
+        }
         break;
       default:
         throw new IllegalStateException("uncaught");
