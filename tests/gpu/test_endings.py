@@ -128,11 +128,17 @@ def test_main_may_return_while_a_halt_waits_for_the_gpu(jvm, targets, target):
     assert run.region("last")["kernels"] == 2
 
 
+def test_a_native_thread_may_attach_and_detach_while_the_exit_waits_for_the_gpu(jvm, targets):
+    run = targets["jdk17"].run(jvm, "Deaths", "callback", options="gpu_wait=5s", expect=4)
+    assert "detached" in run.stdout
+    assert run.region("last")["kernels"] == 3
+
+
 def test_stops_give_up_on_a_kernel_that_never_ends_and_keep_the_work_beside_it(jvm, targets):
     options = "start=manual,gpu_wait=500ms"
     child = targets["jdk17"].start(jvm, "Switching", "endless", options=options)
-    child.await_line("stopped twice")
+    child.await_line("stopped twice", timeout=30)
     child.send_signal(signal.SIGKILL)
     run = child.wait(expect=-signal.SIGKILL)
-    assert launched(run) == {(2, "beside"): 1, (3, "afterwards"): 1}
+    assert launched(run) == {(999, None): 1, (2, "beside"): 1, (3, "afterwards"): 1}
     assert run.lost["launches_without_kernel"] == 2

@@ -134,6 +134,7 @@ extern "C" fn on_death(_: Jvmti, _: Env, _: Object) {
 }
 
 extern "C" fn on_thread_start(_: Jvmti, env: Env, object: Object) {
+    death::thread_starts();
     thread::with(|thread| {
         thread.started_as(thread_name(env, object));
         if thread.session.options.jvm {
@@ -149,7 +150,7 @@ extern "C" fn on_thread_end(_: Jvmti, env: Env, object: Object) {
         thread.watch().thread_ends(env, object);
         older_threads::forget(thread.system_id);
     });
-    death::hold_back_ending_thread();
+    death::thread_ends(env, object);
 }
 
 extern "C" fn on_contended_monitor(_: Jvmti, env: Env, _: Object, monitor: Object) {

@@ -305,6 +305,14 @@ impl Env {
     }
 
     /// # Safety
+    /// The method is the object's, takes no arguments, and returns a `boolean`.
+    pub unsafe fn call_predicate(self, object: Object, method: Method) -> Option<bool> {
+        // SAFETY: the caller's promise.
+        let result = unsafe { jni!(self.CallBooleanMethodA(object.0, method.0 as jmethodID, [].as_ptr())) };
+        (!self.clear_exception()).then_some(result)
+    }
+
+    /// # Safety
     /// As for [`Self::call`].
     pub unsafe fn call_static(self, class: Object, method: Method, arguments: &[jvalue]) -> Option<Object> {
         // SAFETY: the caller's promise.

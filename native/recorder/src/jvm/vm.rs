@@ -1,6 +1,5 @@
 //! The JVM itself, for code that it did not call.
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 
@@ -8,15 +7,6 @@ use jni_sys::{JNI_VERSION_1_8, JavaVM, JavaVMAttachArgs};
 
 use super::jni::Env;
 use super::reference::Reference;
-
-thread_local! {
-    static IS_OURS: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether the calling thread is Java's only through [`Vm::attached`].
-pub fn is_our_thread() -> bool {
-    IS_OURS.get()
-}
 
 /// Any thread may use it.
 #[derive(Clone, Copy)]
@@ -43,7 +33,6 @@ impl Vm {
 
     /// Makes the calling thread, which must be one of ours, a daemon of Java's for the time of `body`.
     pub fn attached<R>(self, name: &CStr, group: Option<&Reference>, body: impl FnOnce(Env) -> Option<R>) -> Option<R> {
-        IS_OURS.set(true);
         let group = group.map_or(null_mut(), |group| group.get().0);
         let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_8, name: name.as_ptr().cast_mut(), group };
         // SAFETY: the JVM writes one pointer, and only reads the arguments.

@@ -6,8 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Usage: Deaths segfault|heap|throw|exit|watchdog|race. Finishes ten kernels and has them collected,
- * queues a slow one, and ends inside a region while another thread launches.
+ * Usage: Deaths segfault|heap|throw|exit|watchdog|race|callback. Finishes ten kernels and has them
+ * collected, queues a slow one, and ends inside a region while another thread launches.
  */
 final class Deaths {
   private static final List<long[]> HOARD = new ArrayList<>();
@@ -34,11 +34,11 @@ final class Deaths {
     try (Region region = GpuProf.region("last")) {
       stream.spin(500 * Stream.MILLISECOND);
       stream.launch(2);
-      die(args[0]);
+      die(args[0], stream);
     }
   }
 
-  private static void die(String how) {
+  private static void die(String how, Stream stream) {
     switch (how) {
       case "segfault":
         Driver.writeTo(0);
@@ -58,13 +58,28 @@ final class Deaths {
       case "race":
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
         inBackground(() -> Runtime.getRuntime().halt(4));
-        while (GpuProf.state().isRecording()) {
-          Tasks.sleep(1);
-        }
+        awaitClosing();
+        break;
+      case "callback":
+        stream.spin(1000 * Stream.MILLISECOND);
+        inBackground(() -> attachWhileClosing(stream));
+        System.exit(4);
         break;
       default:
         throw new IllegalStateException("uncaught");
     }
+  }
+
+  private static void awaitClosing() {
+    while (GpuProf.state().isRecording()) {
+      Tasks.sleep(1);
+    }
+  }
+
+  private static void attachWhileClosing(Stream stream) {
+    awaitClosing();
+    NativeThreads.call(stream, () -> {});
+    System.out.println("detached");
   }
 
   static void inBackground(Runnable work) {

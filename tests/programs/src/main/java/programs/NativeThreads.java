@@ -17,6 +17,11 @@ final class NativeThreads {
     run(life.ordinal(), name, stream.device, stream.handle, width, inJava);
   }
 
+  /** Runs the task as a driver's callback does: on a thread that attaches for it, and detaches. */
+  static void call(Stream stream, Runnable task) {
+    run(Life.ATTACHED.ordinal(), "callback", stream.device, stream.handle, 0, task);
+  }
+
   private static native void run(
       int life, String name, long device, long stream, int width, Runnable task);
 }

@@ -15,10 +15,7 @@ final class Switching {
 
   public static void main(String[] args) throws InterruptedException, ExecutionException {
     Stream stream = Stream.onDevice(0);
-    // A kernel's first launch may wait for all that is running.
-    stream.spin(1);
-    stream.launch(999);
-    stream.synchronize();
+    warmUp(stream);
     switch (args[0]) {
       case "inside":
         for (int cycle = 1; cycle <= CYCLES; cycle++) {
@@ -36,6 +33,13 @@ final class Switching {
       default:
         switchInsideGraphCapture(stream);
     }
+  }
+
+  /** A kernel's first launch, and its first traced one, may wait for all that is running. */
+  private static void warmUp(Stream stream) {
+    stream.spin(1);
+    stream.launch(999);
+    stream.synchronize();
   }
 
   private static void startAndStopInsideRegions(Stream stream, int cycle) {
@@ -75,6 +79,7 @@ final class Switching {
   private static void stopBesideEndlessKernel(Stream stream) {
     Stream blocked = stream.sibling();
     GpuProf.start();
+    warmUp(stream);
     blocked.spin(ENDLESS);
     blocked.launchIn("behind", 1);
     stream.launchIn("beside", 2);
