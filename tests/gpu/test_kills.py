@@ -60,10 +60,12 @@ MOMENTS = {
 def pytest_generate_tests(metafunc):
     config = metafunc.config
     kills = config.getoption("--kills") or (4 if config.getoption("--gpu") else 20)
-    plans = []
+    # Each kind once, and then by how many different moments it has.
+    names, weights, plans = list(MOMENTS), [it.latest**0.5 for it in MOMENTS.values()], []
     for seed in range(kills):
-        name = list(MOMENTS)[seed % len(MOMENTS)]
-        count = random.Random(seed).randint(1, MOMENTS[name].latest)
+        chance = random.Random(seed)
+        name = names[seed] if seed < len(names) else chance.choices(names, weights)[0]
+        count = chance.randint(1, MOMENTS[name].latest)
         plans.append(pytest.param(MOMENTS[name], count, id=f"{seed}: {name}, {count}"))
     metafunc.parametrize(("moment", "count"), plans)
 
