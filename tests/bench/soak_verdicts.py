@@ -13,6 +13,8 @@ CAP_LEEWAY = 2 << 20
 # Any machine has a hiccup now and then.
 STALLED_SHARE = 0.01
 DROPS = ("gpu_records_dropped", "gpu_records_unfinished", "gpu_records_invalid")
+# These do not say how many kernels they cost, so after one no sum can be exact.
+UNCOUNTABLE = {"Records that met a full ring": "ring_full", "Pauses": "gpu_tracing_paused"}
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,6 @@ def stalls(samples: Sequence[Sample], limit_ms: int) -> Verdict:
 def accounts(
     made: Mapping[str, int], written: Mapping[str, int], losses: Mapping[str, int]
 ) -> Iterator[Verdict]:
-    """A full ring counts all kinds of record together, so after that no sum can be exact."""
     dropped = sum(losses.get(key, 0) for key in DROPS)
     yield Verdict(
         "Kernels",
@@ -87,5 +88,5 @@ def accounts(
     for kind in ("launches", "replays", "regions"):
         measured = f"{written[kind]:,} of {made[kind]:,}"
         yield Verdict(kind.capitalize(), "All written", measured, written[kind] == made[kind])
-    full = losses.get("ring_full", 0)
-    yield Verdict("Records that met a full ring", "None", f"{full:,}", full == 0)
+    for subject, key in UNCOUNTABLE.items():
+        yield Verdict(subject, "None", f"{losses.get(key, 0):,}", not losses.get(key))

@@ -27,6 +27,7 @@
 //   CLOCK_DRIFT_PPM    how fast the GPU's clock gains or loses, from its first record on (0)
 //   STREAM_OVERLAP_NS  how long before the end of a stream's work the next may start, as with
 //                      programmatic dependent launch (0)
+//   DELIVERY_LAG       how many launches go by while one record is delivered (0)
 //   FAULT              what befalls every tenth kernel record: zero_times, zero_start, zero_end,
 //                      reversed_times, early_start, late_end, long_ago, far_ahead, no_length,
 //                      null_name, empty_name, no_correlation, unknown_kind or dropped

@@ -62,7 +62,7 @@ def test_an_interrupted_soak_accounts_for_every_kernel_also_in_deleted_segments(
         cells[0]: cells[2:]
         for cells in (line[2:-2].split(" | ") for line in said.splitlines() if line[:2] == "| ")
     }
-    for subject in ("The program", "Kernels", "Launches", "Replays", "Regions"):
+    for subject in ("The program", "Segments on disk", "Kernels", "Launches", "Replays", "Regions"):
         assert rows[subject][1] == "Met", said
     assert " + 0 of " not in rows["Kernels"][0]
     assert "gpu_records_dropped" in rows["The report of what is kept"][0] and soak.returncode == 1

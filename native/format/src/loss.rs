@@ -108,6 +108,7 @@ losses! {
     // Counted while recording.
     SyncSkipped, "sync_skipped", Note, "starts that did not wait for the device, because a graph was being captured, gpu_wait= ran out, or gpuprof came by an attach";
     StartsRefused, "starts_refused", Lost, "starts that were refused because earlier starts and stops had taken a sixteenth of disk=; raise it, or set keep=";
+    GpuTracingPaused, "gpu_tracing_paused", Lost, "stretches with no GPU work, because it came faster than it could be collected; leave gpuprof a free core";
 }
 
 impl Loss {

@@ -10,7 +10,7 @@
 #include "fake_cupti.h"
 #include "hangs.h"
 
-enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64 };
+enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64, LAG_POLL_US = 2000 };
 
 typedef struct {
   Work work;
@@ -37,7 +37,7 @@ static Buffer *newest, *filling;
 static _Atomic CUpti_BuffersCallbackRequestFunc request_buffer;
 static _Atomic CUpti_BuffersCallbackCompleteFunc complete_buffer;
 static _Atomic bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
-static _Atomic size_t dropped;
+static _Atomic size_t dropped, launched;
 static _Atomic uint32_t flush_period_ms;
 static CUpti_TimestampCallbackFunc tool_clock;
 static bool expects_zeroed_buffers;
@@ -64,6 +64,7 @@ static bool has_room(const Buffer *buffer, size_t size) {
 
 void record_work(const Work *work) {
   CUpti_ActivityKind kind = record_kind(work->kind);
+  launched++;
   if (!enabled[kind]) return;
   Fault fault = work->kind == WORK_KERNEL ? next_kernel_fault() : NO_FAULT;
   if (fault == DROPPED || !request_buffer) {
@@ -111,10 +112,17 @@ static void write_records(Buffer *buffer, uint64_t now) {
   }
 }
 
+// Time is counted in launches, so that the lag is the same on any machine.
+static void lag_behind(const Buffer *buffer) {
+  size_t until = launched + buffer->length * SETTING(DELIVERY_LAG, 0);
+  for (size_t seen = 0; launched < until && launched != seen; usleep(LAG_POLL_US)) seen = launched;
+}
+
 static void deliver(Selection selection) {
   pthread_mutex_lock(&delivery_lock);
   uint64_t now = gpu_now();
   for (Buffer *buffer = take(selection, now), *next; buffer; buffer = next) {
+    lag_behind(buffer);
     write_records(buffer, now);
     complete_buffer(NULL, 0, buffer->bytes, buffer->size, buffer->used);
     next = buffer->next;

@@ -77,8 +77,15 @@ pub fn verdict(report: &Report) -> String {
 
 pub fn work_is_missing(report: &Report) -> bool {
     use Loss::*;
-    let hiding_work =
-        [RingFull, GpuRecordsDropped, GpuRecordsUnfinished, GpuRecordsInvalid, DamagedBlocks, LaunchesWithoutKernel];
+    let hiding_work = [
+        RingFull,
+        GpuRecordsDropped,
+        GpuTracingPaused,
+        GpuRecordsUnfinished,
+        GpuRecordsInvalid,
+        DamagedBlocks,
+        LaunchesWithoutKernel,
+    ];
     has_any(&report.losses, &hiding_work)
 }
 

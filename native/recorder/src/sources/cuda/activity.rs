@@ -64,7 +64,7 @@ pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *m
         IDLE_WRITERS.lock().push(batch.writer);
     });
     // SAFETY: CUPTI is done with it, and so are we.
-    unsafe { buffers::take_back(buffer) };
+    unsafe { buffers::take_back(buffer, valid) };
 }
 
 /// Translates one buffer.

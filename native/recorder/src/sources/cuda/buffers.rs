@@ -6,6 +6,7 @@
 
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
 use std::cell::Cell;
+use std::mem;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -22,6 +23,11 @@ const FILL_TIME_NS: u64 = 100_000_000;
 /// Full buffers wait for the worker's flush, so it is asked for an early one after this many.
 const LOANS_PER_FLUSH: u64 = 32;
 const MAX_SPARE: usize = 48;
+/// A flush brings more records than this only if it is late.
+const LATE_BYTES: usize = 2 * LOANS_PER_FLUSH as usize * MOST_BYTES;
+/// With so much lent during a late flush, the next would be later still. Loans alone prove nothing: each of hundreds of
+/// threads may hold one that is nearly empty.
+const OVERRUN_BYTES: usize = 48 << 20;
 const FLUSH_POLL: Duration = Duration::from_millis(2);
 const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
 
@@ -38,10 +44,19 @@ struct Pool {
     loans: Vec<Loan>,
     lent_so_far: u64,
     lent_by_last_flush: u64,
+    /// Both since the last flush began.
+    bytes_lent: usize,
+    bytes_filled: usize,
 }
 
-static POOL: Mutex<Pool> =
-    Mutex::new(Pool { spare: Vec::new(), loans: Vec::new(), lent_so_far: 0, lent_by_last_flush: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    spare: Vec::new(),
+    loans: Vec::new(),
+    lent_so_far: 0,
+    lent_by_last_flush: 0,
+    bytes_lent: 0,
+    bytes_filled: 0,
+});
 
 thread_local! {
     /// The time and size of this thread's last request. CUPTI keeps a buffer for each launching thread.
@@ -72,6 +87,7 @@ pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max
     let number = pool.lent_so_far;
     pool.loans.push(Loan { address, size, number });
     pool.lent_so_far += 1;
+    pool.bytes_lent += size;
     if pool.lent_so_far - pool.lent_by_last_flush == LOANS_PER_FLUSH {
         worker::tick_early();
     }
@@ -81,13 +97,14 @@ pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max
 
 /// # Safety
 /// CUPTI has returned `buffer`, and nothing refers to it any more.
-pub unsafe fn take_back(buffer: *mut u8) {
+pub unsafe fn take_back(buffer: *mut u8, filled: usize) {
     let loan = POOL.lock().loans.extract_if(.., |loan| loan.address == buffer as usize).next();
     // A buffer that is not ours was lent by a profiler that CUPTI served before us.
     let Some(loan) = loan else { return hazards::note(Hazard::OtherTool) };
     // SAFETY: it is ours, and at least of this size.
     unsafe { buffer.write_bytes(0, loan.size) };
     let mut pool = POOL.lock();
+    pool.bytes_filled += filled;
     if pool.spare.len() < MAX_SPARE {
         pool.spare.push(loan.address);
     } else {
@@ -101,7 +118,7 @@ pub fn any_lent() -> bool {
 }
 
 pub fn release_spare() {
-    for address in std::mem::take(&mut POOL.lock().spare) {
+    for address in mem::take(&mut POOL.lock().spare) {
         // SAFETY: `lend` allocated it with this layout, and CUPTI has returned it.
         unsafe { dealloc(address as *mut u8, LAYOUT) };
     }
@@ -112,9 +129,12 @@ pub fn write_off_loans() {
     POOL.lock().loans.clear();
 }
 
-pub fn flush_begins() {
+/// True if buffers fill faster than flushes empty them.
+pub fn flush_begins() -> bool {
     let mut pool = POOL.lock();
     pool.lent_by_last_flush = pool.lent_so_far;
+    let (filled, lent) = (mem::take(&mut pool.bytes_filled), mem::take(&mut pool.bytes_lent));
+    filled > LATE_BYTES && lent > OVERRUN_BYTES
 }
 
 /// Flushes until the buffers lent so far are all back, and so all the work in them has ended.

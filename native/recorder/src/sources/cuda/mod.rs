@@ -205,8 +205,7 @@ impl Cuda {
         let (tracing, goes_on) = (state.tracing, state.recording || is_waiting || markers::operators_go_out());
         drop(state);
         if let Some(cupti) = tracer::cupti().filter(|_| tracing) {
-            buffers::flush_begins();
-            tracer::flush(cupti);
+            tracer::keep_up(cupti, session);
             inspect::tick();
         }
         goes_on

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use cupti_sys::{Cupti, SetupError};
+use gpuprof_format::loss::Loss;
 use parking_lot::RwLock;
 
 use super::detach::{self, hazards};
@@ -12,6 +13,8 @@ use crate::session::Session;
 
 /// For a launch that began just before the stop, and reached CUPTI just after it.
 const STRAGGLER_WAIT: Duration = Duration::from_millis(10);
+const OVERRUN: &str = "GPU work comes faster than it can be collected, so stretches of it are left out and counted; \
+                       leave gpuprof a free core";
 
 static CUPTI: RwLock<Option<&'static Cupti>> = RwLock::new(None);
 
@@ -69,6 +72,25 @@ pub fn enable(cupti: &Cupti) -> Result<(), SetupError> {
 /// Takes the buffers whose work has all ended. False if CUPTI refuses.
 pub fn flush(cupti: &Cupti) -> bool {
     inspect::between_picks(|| cupti.flush(false).is_ok()).unwrap_or(true)
+}
+
+/// The worker's regular flush. CUPTI can't be refused a buffer, so the only cap on them is to pause the records of GPU
+/// work until an overrun has been written. Calls are still recorded, and tell the reader what is missing.
+pub fn keep_up(cupti: &Cupti, session: &Session) {
+    if !buffers::flush_begins() {
+        flush(cupti);
+        return;
+    }
+    inspect::between_picks(|| {
+        cupti.disable_gpu_work();
+        if session.ring.count(Loss::GpuTracingPaused, 1) == 1 {
+            session.notice(OVERRUN.into());
+        }
+        let _ = cupti.flush(false);
+        if let Err(error) = cupti.enable_gpu_work() {
+            session.notice(format!("GPU work is no longer recorded: {error}; stop and start recording"));
+        }
+    });
 }
 
 /// Collects the work that is queued, for at most `wait`, and stops tracing. True if that work has all ended.

@@ -66,6 +66,9 @@ final class Flood {
       case "launches":
         Stream stream = Stream.onDevice(0);
         return name -> stream.launchIn(name, 1);
+      case "thousands":
+        Stream plain = Stream.onDevice(0);
+        return name -> launchBatch(plain);
       case "kernels":
         Stream own = Stream.onDevice(0);
         return name -> Modules.launchNew(own, name);
@@ -84,6 +87,13 @@ final class Flood {
 
   @GpuRegion(value = "take", args = true)
   private static void take(String text) {}
+
+  private static void launchBatch(Stream stream) {
+    for (int i = 0; i < 1000; i++) {
+      stream.launch(1);
+    }
+    stream.synchronize();
+  }
 
   private static void onThread(String name) {
     Thread thread = new Thread(() -> GpuProf.mark("on a thread"), name);
