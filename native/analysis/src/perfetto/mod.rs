@@ -19,7 +19,7 @@ use crate::trace::canvas::{
 use crate::trace::{draw, facts, start};
 use interner::Interner;
 use messages::*;
-use packets::Packets;
+use packets::{Moment, Packets};
 
 pub fn export(recording: &Recording, mut out: impl Write, progress: &mut dyn FnMut(u64)) -> Result<Exported, Error> {
     let journal = &recording.journal;
@@ -76,6 +76,8 @@ struct Tracks<'a> {
     /// The number of each [`Key`], and the style of each [`Arrow`].
     keys: Vec<Option<u64>>,
     arrows: Vec<Style>,
+    /// The last slice, if it has no length. Its end waits, since an arrow finds only a slice that is open.
+    unended: Option<Moment>,
     /// Kept for its allocation.
     event: TrackEvent,
 }
@@ -85,8 +87,8 @@ impl<'a> Tracks<'a> {
         let (mut packets, mut interner) = (Packets::new(out), Interner::default());
         packets.write(TracePacket { sequence_flags: STATE_CLEARED, ..TracePacket::default() });
         let keys = Key::NAMES.iter().map(|name| interner.keys.intern(name).0).collect();
-        let (curves, arrows, event) = Default::default();
-        let mut tracks = Self { packets, interner, base, events: 0, flows: 0, curves, keys, arrows, event };
+        let (curves, arrows, unended, event) = Default::default();
+        let mut tracks = Self { packets, interner, base, events: 0, flows: 0, curves, keys, arrows, unended, event };
         tracks.arrows = Arrow::NAMES.iter().map(|name| tracks.style(name, name, &NoArguments {})).collect();
         tracks
     }
@@ -101,8 +103,16 @@ impl<'a> Tracks<'a> {
         self.packets.send_if_full();
     }
 
+    fn end_slice(&mut self, (track_uuid, time): Moment) -> usize {
+        self.packets.event(time, &TrackEvent { kind: SLICE_END, track_uuid, ..TrackEvent::default() }, [&[]; 2])
+    }
+
     /// Returns where its packet begins.
-    fn styled(&mut self, kind: u32, (track, time): (u64, u64), style: &Style, numbers: Numbers<'_>) -> usize {
+    fn styled(&mut self, kind: u32, (track, time): Moment, style: &Style, numbers: Numbers<'_>) -> usize {
+        if let Some(moment) = self.unended.take() {
+            let end = self.end_slice(moment);
+            self.packets.keep_last(end, moment);
+        }
         let annotations = numbers.iter().filter_map(|&(key, number)| {
             let value = match number {
                 Number::None => return None,
@@ -149,14 +159,12 @@ impl Canvas for Tracks<'_> {
 
     fn slice(&mut self, Extent { row, time, tied }: Extent, style: &Style, numbers: Numbers<'_>) {
         let moment @ (track_uuid, start) = (row_track(row), time.start.saturating_sub(self.base));
-        let end = TrackEvent { kind: SLICE_END, track_uuid, ..TrackEvent::default() };
         let begin = self.styled(SLICE_BEGIN, moment, style, numbers);
+        self.packets.order(begin, moment, time.duration, tied);
         if time.duration == 0 {
-            self.packets.event(start, &end, [&[]; 2]);
-            self.packets.order(begin, moment, 0, tied);
+            self.unended = Some(moment);
         } else {
-            self.packets.order(begin, moment, time.duration, tied);
-            self.packets.event(start.saturating_add(time.duration), &end, [&[]; 2]);
+            self.end_slice((track_uuid, start.saturating_add(time.duration)));
         }
         self.packets.send_if_full();
     }
@@ -188,9 +196,7 @@ impl Canvas for Tracks<'_> {
             let flow = LegacyEvent { phase: phase.into(), unscoped_id: self.flows, bind_to_enclosing: phase == b'f' };
             let event = TrackEvent { track_uuid, legacy_event: Some(flow), ..TrackEvent::default() };
             let start = self.packets.event(time, &event, [&self.arrows[kind as usize].title, &[]]);
-            if self.packets.is_waiting(moment) {
-                self.packets.order(start, moment, 0, true);
-            }
+            self.packets.keep_last(start, moment);
         }
     }
 

@@ -60,7 +60,7 @@ impl<'a> Packets<'a> {
         start
     }
 
-    pub fn is_waiting(&self, moment: Moment) -> bool {
+    fn is_waiting(&self, moment: Moment) -> bool {
         self.waiting.contains_key(&moment)
     }
 
@@ -74,6 +74,13 @@ impl<'a> Packets<'a> {
             } else if self.waiting_bytes > MAX_WAITING_BYTES {
                 self.release_all();
             }
+        }
+    }
+
+    /// Keeps the packets since `start` behind those of their moment that wait.
+    pub fn keep_last(&mut self, start: usize, moment: Moment) {
+        if self.is_waiting(moment) {
+            self.order(start, moment, 0, true);
         }
     }
 
