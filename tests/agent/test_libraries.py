@@ -34,7 +34,8 @@ def test_classes_that_are_rewritten_as_they_load_verify_and_work(corpus, jdk):
     outcome = corpus.with_agent(EVERYTHING, jdk)
     assert_same_but_for_regions(outcome, corpus.plain(jdk))
     assert_all_rewritten(outcome)
-    assert outcome.recording.report["notices"] == []
+    (notice,) = outcome.recording.report["notices"]
+    assert "UnicodeData.addProperty71 is over 8,000 bytes with its region" in notice
 
 
 @pytest.mark.large_jars
