@@ -25,7 +25,9 @@ pub fn read(folder: &Path, plan: &Plan, source: &str) -> Result<(), Box<dyn Erro
     let variant = plan.variant as usize;
     let options = Options { framework_frames: variant & 1 == 1, max_nodes: [1000, 5][variant >> 1 & 1] };
     let tree = (options, Measure::ALL.get((variant >> 2) % (Measure::ALL.len() + 1)).copied());
-    let (mut out, check_text) = (Vec::new(), |text: &str| assert_no_wild_number(text, source));
+    // The folder's random name can spell NaN.
+    let check_text = |text: &str| assert_no_wild_number(&text.replace(&*folder.to_string_lossy(), ""), source);
+    let mut out = Vec::new();
     match plan.reader % READERS {
         0 => {
             let report = Report::of(&recording, &mut drop)?;
