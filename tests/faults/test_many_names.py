@@ -26,6 +26,7 @@ def private_bytes(pid):
 
 
 @pytest.mark.slow
+@pytest.mark.unsanitized
 def test_a_million_names_take_no_more_memory_than_the_cap_does(jvm, monkeypatch):
     program = Flood(jvm, options=OPTIONS, jvm_args=STEADY_JVM)
     kinds = ("regions", "marks", "counters", "spans", "nvtx")
@@ -103,6 +104,7 @@ def test_a_kernel_keeps_more_of_its_name(jvm):
 
 
 @pytest.mark.slow
+@pytest.mark.unsanitized
 def test_the_names_of_threads_that_have_ended_take_no_memory_in_the_jvm(jvm):
     program = Flood(jvm, options=OPTIONS, jvm_args=STEADY_JVM)
     sizes = []

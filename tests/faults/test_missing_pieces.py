@@ -104,6 +104,7 @@ def test_the_agent_does_not_start_cuda_in_a_program_that_uses_none(jvm):
     assert run.report["devices"] == []
 
 
+@pytest.mark.unsanitized
 def test_a_program_that_opened_the_driver_before_the_agent_is_recorded(jvm):
     run = fake().run(jvm, "Launches", 3, launcher=["env", f"LD_PRELOAD={FakeCuda().driver}"])
     assert launched(run) == alternating(3)

@@ -38,8 +38,11 @@ def source(run):
 def test_pauses_have_their_operation_and_the_clock_of_nano_time(jvm, jdk, collector):
     flags = ["-XX:+UnlockExperimentalVMOptions", f"-XX:+Use{collector}GC", "-Xmx256m"]
     java = jdk_home(jdk) / "bin/java"
-    if subprocess.run([java, *flags, "-version"], capture_output=True, check=False).returncode:
-        pytest.skip(f"this build of JDK {jdk} has no {collector} collector")
+    tried = subprocess.run(
+        [java, *flags, "-version"], env=jvm.environment(), capture_output=True, check=False
+    )
+    if tried.returncode:
+        pytest.skip(f"JDK {jdk} does not start with the {collector} collector here")
     run = Target(None, jdk).run(jvm, "Pauses", options="gpu=off", jvm_args=flags)
 
     assert_each_collection_has_a_pause_inside_it(run)

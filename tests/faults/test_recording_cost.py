@@ -13,9 +13,8 @@ from harness.programs import fake
 
 COUNTER = NATIVE / "libmalloc_counter.so"
 MOST_BYTES_AN_EVENT = 12
-# LD_PRELOAD can't hold a path with a space.
 COUNTING = {
-    "LD_PRELOAD": COUNTER.name,
+    "LD_PRELOAD": COUNTER,
     "LD_LIBRARY_PATH": f"{NATIVE}{os.pathsep}{FakeCuda().env['LD_LIBRARY_PATH']}",
     "JAVA_TOOL_OPTIONS": "-agentlib:malloc_counter",
 }
@@ -28,6 +27,7 @@ def allocations(run):
 
 
 @pytest.mark.parametrize("options", ["", "stacks=java"])
+@pytest.mark.unsanitized
 def test_regions_and_launches_allocate_nothing(jvm, options):
     launch = {"env": COUNTING, "options": f"export=off,{options}"}
     few, many = (fake().run(jvm, "Launches", count, **launch) for count in (1000, 201_000))
@@ -37,6 +37,7 @@ def test_regions_and_launches_allocate_nothing(jvm, options):
 
 
 @pytest.mark.slow
+@pytest.mark.unsanitized
 def test_operators_and_tensors_allocate_nothing(jvm):
     few, many = (JAVACPP.run(jvm, *["steady"] * count, env=COUNTING) for count in (3, 13))
     assert sum(row["calls"] for row in many.report["operators"]) > 10_000

@@ -91,6 +91,7 @@ def test_short_lived_threads_have_their_names_and_regions_and_leave_nothing_behi
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["virtual", "DETACHED_AS_IT_DIES"])
+@pytest.mark.unsanitized
 def test_memory_stays_flat_while_threads_come_and_go(jvm, kind):
     # No compiler, heap growth or arena for each thread, which would all hide a leak.
     steady = ["-Xint", "-Xms32m", "-Xmx32m", "-XX:+UseSerialGC", "-XX:+AlwaysPreTouch"]

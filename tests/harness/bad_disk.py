@@ -10,9 +10,7 @@ class BadDisk:
         """It affects the children that are given `env`."""
         self._state = state_file
         state_file.write_text("ok")
-        # LD_PRELOAD can't hold a path with a space, as the repository's may be.
-        library = state_file.with_suffix(".so")
-        library.symlink_to(NATIVE / "libbad_disk.so")
+        library = NATIVE / "libbad_disk.so"
         self.env = {"LD_PRELOAD": library, "BAD_DISK_FOLDER": folder, "BAD_DISK_STATE": state_file}
 
     def becomes(self, state: str) -> None:

@@ -135,16 +135,22 @@ class Jvm:
     def environment(
         self, cuda: Cuda | None = None, extra: Mapping[str, object] | None = None
     ) -> dict[str, str]:
-        return {
+        variables = {
             "PATH": "/usr/bin:/bin",
             "HOME": str(self.home),
             "TMPDIR": str(self.tmp),
             "LC_ALL": "C.UTF-8",
             "RUST_BACKTRACE": "1",
-            **sanitizer.environment(),
             **(cuda.env if cuda else {}),
             **{name: str(value) for name, value in (extra or {}).items()},
         }
+        if library := variables.pop("LD_PRELOAD", None):
+            # LD_PRELOAD can't hold a path with a space, as the repository's may be.
+            link = self.folder / Path(library).name
+            if not link.exists():
+                link.symlink_to(library)
+            variables["LD_PRELOAD"] = str(link)
+        return sanitizer.added_to(variables)
 
     def start(
         self,

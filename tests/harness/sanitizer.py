@@ -19,17 +19,21 @@ OPTIONS = [
 
 
 @functools.cache
-def environment() -> dict[str, str]:
-    """Empty in a plain run. Reports go to files, since a test may expect its child to die."""
-    if not SANITIZED:
-        return {}
-    # The runtime wraps C++'s `throw`, and looks for the real one only at its start.
-    libraries = [
+def _runtime() -> str:
+    """It wraps C++'s `throw`, and looks for the real one only at its start."""
+    return " ".join(
         subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
         for name in ("libasan.so", "libstdc++.so")
-    ]
+    )
+
+
+def added_to(environment: dict[str, str]) -> dict[str, str]:
+    """Unchanged in a plain run. Reports go to files, since a test may expect its child to die."""
+    if not SANITIZED:
+        return environment
+    preloaded = f"{_runtime()} {environment.get('LD_PRELOAD', '')}"
     log = f"log_path='{AGENT_JAR.with_name('report')}'"
-    return {"LD_PRELOAD": " ".join(libraries), "ASAN_OPTIONS": ":".join([*OPTIONS, log])}
+    return {**environment, "LD_PRELOAD": preloaded, "ASAN_OPTIONS": ":".join([*OPTIONS, log])}
 
 
 def pack(path: str) -> None:
