@@ -255,7 +255,7 @@ const GENERAL: &[Spec] = &[
         key: "buffer_file",
         syntax: SWITCH,
         default: "on",
-        help: "Keep the buffer in a mapped file, which survives a crash. When off, a crash loses the last half second, but no file system can hold up or fault the program's threads.",
+        help: "Keep the buffer in a mapped file, which survives a crash. When off, a crash loses the last half second, but no file system can hold up or fault a thread that writes to it.",
         set: |options, text| value::switch(&mut options.buffer_file, text),
     },
     Spec {
