@@ -144,9 +144,9 @@ class Jvm:
             **(cuda.env if cuda else {}),
             **{name: str(value) for name, value in (extra or {}).items()},
         }
-        if library := variables.pop("LD_PRELOAD", None):
+        if isinstance(library := (extra or {}).get("LD_PRELOAD"), Path):
             # LD_PRELOAD can't hold a path with a space, as the repository's may be.
-            link = self.folder / Path(library).name
+            link = self.folder / library.name
             if not link.exists():
                 link.symlink_to(library)
             variables["LD_PRELOAD"] = str(link)
