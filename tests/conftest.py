@@ -1,4 +1,5 @@
 import contextlib
+import signal
 
 import pytest
 
@@ -15,6 +16,13 @@ def pytest_addoption(parser):
         "--keep", metavar="DIR", help="keep the libtorch tests' recordings and Kineto's trace there"
     )
     parser.addoption("--kills", type=int, help="how many JVMs test_kills.py kills (20; 4 on a GPU)")
+
+
+def pytest_configure():
+    # A background job or nohup ignores these. Children would inherit that, but not a handler.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -78,8 +78,6 @@ def attaching(
         stderr=subprocess.PIPE,
         encoding="utf-8",
         process_group=0,
-        # A JVM that inherits an ignored SIGINT, as from a background job, goes on ignoring it.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert process.stderr is not None
