@@ -18,13 +18,8 @@ pub struct Unwritable {
 }
 
 /// Creates the recording's folder in the first of `DIR`, `DIR-2`, `DIR-3` … that holds no output of ours.
-pub fn claim(pattern: &str) -> Result<PathBuf, Unwritable> {
-    claim_for(pattern, std::process::id())
-}
-
-/// The same, with this for `%p`.
-pub fn claim_for(pattern: &str, pid: u32) -> Result<PathBuf, Unwritable> {
-    let given = PathBuf::from(expand(pattern, pid));
+pub fn claim(pattern: &str, pid: u32, rank: Option<&str>) -> Result<PathBuf, Unwritable> {
+    let given = PathBuf::from(expand(pattern, pid, rank));
     let first: PathBuf =
         std::path::absolute(&given).map_err(|cause| Unwritable { folder: given, cause })?.components().collect();
     let mut folder = first.clone();
@@ -65,9 +60,11 @@ pub fn abandon(folder: &Path) {
     let _ = fs::remove_dir_all(folder.join(RECORDING_FOLDER)).and_then(|()| fs::remove_dir(folder));
 }
 
-fn expand(pattern: &str, pid: u32) -> String {
+fn expand(pattern: &str, pid: u32, rank: Option<&str>) -> String {
     let (pid, host, time) = (pid.to_string(), host_name(), utc_time());
-    let expand_part = |part: &str| part.replace("%p", &pid).replace("%h", &host).replace("%t", &time);
+    let rank = rank.unwrap_or(&pid).replace('/', "_");
+    let expand_part =
+        |part: &str| part.replace("%p", &pid).replace("%h", &host).replace("%t", &time).replace("%r", &rank);
     pattern.split("%%").map(expand_part).collect::<Vec<_>>().join("%")
 }
 
@@ -75,7 +72,7 @@ fn text_in(buffer: &[u8]) -> String {
     CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().into()
 }
 
-fn host_name() -> String {
+pub fn host_name() -> String {
     let mut name = [0u8; 256];
     // SAFETY: writes at most the given length.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };

@@ -58,11 +58,15 @@ impl DeviceProperties<'_> {
         (self.attribute(abi::DEVICE_COMPUTE_MAJOR), self.attribute(abi::DEVICE_COMPUTE_MINOR))
     }
 
-    fn summary(&self) -> Result<DeviceSummary, DriverError> {
+    pub fn uuid(&self) -> Result<[u8; 16], DriverError> {
         let mut uuid = [0; 16];
         // SAFETY: the driver writes 16 bytes.
         self.driver.check("cuDeviceGetUuid", unsafe { (self.driver.0.cuDeviceGetUuid_v2)(&mut uuid, self.handle) })?;
-        let digits = format!("{:032x}", u128::from_be_bytes(uuid));
+        Ok(uuid)
+    }
+
+    fn summary(&self) -> Result<DeviceSummary, DriverError> {
+        let digits = format!("{:032x}", u128::from_be_bytes(self.uuid()?));
         Ok(DeviceSummary {
             ordinal: self.ordinal,
             name: self.name.clone(),

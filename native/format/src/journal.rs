@@ -1,4 +1,4 @@
-//! The journal: one [`Entry`] a line, as the CRC-32 of its JSON in 8 hex digits, a space, and the JSON.
+//! The journal: one [`Entry`] a [line](crate::line).
 //!
 //! The first line is the [`Header`]. A name, a frame or a stack is in the journal before anything uses it.
 
@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Malformed;
 use crate::flight::{Cut, Dump};
 use crate::inspection::{Code, Metric, StallReason};
+use crate::process::{Checkpoint, ClockReading, Process};
 use crate::record::{NameId, StackId};
+use crate::{Malformed, line};
 
 /// No line is longer.
 pub const MAX_LINE: usize = 1 << 20;
 /// A header has one of these settings only if a schedule decides when to record.
 pub const SCHEDULE_SETTINGS: [&str; 9] =
     ["delay", "duration", "skip_steps", "warmup_steps", "record_steps", "during", "repeat", "always_on", "slice"];
-const CHECKSUM_DIGITS: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +56,9 @@ pub enum Entry {
     /// Only as the first line of a cut's file.
     Cut(Cut),
     Dump(Dump),
+    Process(Process),
+    Clock(ClockReading),
+    Checkpoint(Checkpoint),
     /// The process closed the recording. The counters are by [`crate::loss::Loss::key`].
     Finished {
         losses: BTreeMap<String, u64>,
@@ -118,6 +121,14 @@ pub struct Device {
     pub registers_per_multiprocessor: u32,
     pub shared_bytes_per_block: u32,
     pub shared_bytes_per_multiprocessor: u32,
+    /// A checksum of its UUID, which shows that two processes share it. Zero if that is unknown.
+    pub fingerprint: u32,
+}
+
+impl Device {
+    pub fn fingerprint_of(uuid: &[u8]) -> u32 {
+        crc32fast::hash(uuid)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -134,16 +145,11 @@ pub struct SourceState {
 impl Entry {
     /// The entry's line, with its newline.
     pub fn to_line(&self) -> String {
-        let json = serde_json::to_string(self).expect("entries hold only strings and integers");
-        format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()))
+        line::encode(self)
     }
 
     /// `None` for an entry from a later version.
-    pub fn from_line(line: &[u8]) -> Result<Option<Self>, Malformed> {
-        let (checksum, json) = line.trim_ascii_end().split_at_checked(CHECKSUM_DIGITS + 1).ok_or(Malformed)?;
-        if checksum != format!("{:08x} ", crc32fast::hash(json)).as_bytes() {
-            return Err(Malformed);
-        }
-        Ok(serde_json::from_slice(json).ok())
+    pub fn from_line(text: &[u8]) -> Result<Option<Self>, Malformed> {
+        line::decode(text)
     }
 }

@@ -11,6 +11,8 @@
 //! | `code-NNNNNN` | A module of GPU code that a sample or a count refers to | [`inspection`] |
 //! | `ring` | Records that have not reached a segment. Gone after a clean exit | [`ring`] |
 //!
+//! [`process`] specifies a copy that is made while the program runs, and [`merged`] a recording of many processes.
+//!
 //! Every time is in nanoseconds of `CLOCK_MONOTONIC`. Fixed-width numbers are little-endian.
 //!
 //! # Compatibility
@@ -27,8 +29,12 @@ pub mod device;
 pub mod flight;
 pub mod inputs;
 pub mod inspection;
+pub mod job;
 pub mod journal;
+pub mod line;
 pub mod loss;
+pub mod merged;
+pub mod process;
 pub mod record;
 pub mod ring;
 pub mod text;

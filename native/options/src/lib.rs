@@ -5,6 +5,7 @@
 mod attach;
 mod conflicts;
 mod garbled;
+mod identity;
 mod inspection;
 mod parse;
 mod schedule;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use identity::Identity;
 pub use inspection::{Inspection, POWER_SET, PcMode};
 pub use parse::Error;
 pub use schedule::{Repeat, Schedule};
@@ -87,6 +89,7 @@ pub struct Options {
     pub jmx: bool,
     pub detach: Detach,
     pub flight: Flight,
+    identity: Identity,
     pub help: bool,
     /// Each option that has a value, in its clean form, for the report.
     pub settings: BTreeMap<String, String>,

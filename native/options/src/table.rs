@@ -1,4 +1,4 @@
-use crate::{MAX_STACK_DEPTH, Options, inspection, schedule, service, value};
+use crate::{MAX_STACK_DEPTH, Options, identity, inspection, schedule, service, value};
 
 /// Stores a value and returns its clean form, or says what was expected.
 type Setter = fn(&mut Options, &str) -> Result<String, String>;
@@ -23,7 +23,7 @@ pub fn specs() -> impl Iterator<Item = &'static Spec> {
 
 /// Those that a recording lists only if they were changed.
 pub fn rare_specs() -> impl Iterator<Item = &'static Spec> {
-    schedule::SPECS.iter().chain(service::SPECS)
+    schedule::SPECS.iter().chain(service::SPECS).chain(identity::SPECS)
 }
 
 const GENERAL: &[Spec] = &[
@@ -31,7 +31,7 @@ const GENERAL: &[Spec] = &[
         key: "out",
         syntax: "DIR",
         default: "gpuprof-%p",
-        help: "The output folder. %p is the process id, %h the host name, %t the UTC time and %% a percent sign.",
+        help: "The output folder. %p is the process id, %r the rank or executor id (or else the process id), %h the host name, %t the UTC time and %% a percent sign.",
         set: |options, text| {
             options.out = value::path(text)?;
             Ok(options.out.clone())

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use gpuprof_format::journal::{Entry, Header, SourceState};
 use gpuprof_format::loss::Loss;
+use gpuprof_format::process::Process;
 use gpuprof_format::record::{NO_NAME, NameId};
 use gpuprof_format::ring::Layout;
 use gpuprof_format::{BACKLOG_FILE, RECORDING_FOLDER, RING_FILE};
@@ -15,7 +16,6 @@ use parking_lot::Mutex;
 
 use crate::attachment::Attachment;
 use crate::capture::Capture;
-use crate::clock;
 use crate::console::say;
 use crate::dump::Triggers;
 use crate::store::output_folder::{self, Unwritable};
@@ -23,6 +23,7 @@ use crate::store::{
     Backing, Captures, DrainThread, Flight, Folder, Journal, Limits, Mapping, Names, NoAnswer, Owner, Parts, Refusal,
     Repeats, Ring, Segments, disk,
 };
+use crate::{clock, identity};
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(null_mut());
 
@@ -49,6 +50,7 @@ pub struct Installation {
 pub struct Session {
     pub options: Options,
     pub installation: Installation,
+    pub process: Process,
     /// Absolute, since native code may change the working directory.
     pub folder: PathBuf,
     pub recording: Folder,
@@ -69,8 +71,10 @@ impl Session {
     pub fn open(options: Options, installation: Installation) -> Result<&'static Self, Unwritable> {
         let asked_for = PathBuf::from(&options.out);
         let create = move || {
-            let folder = output_folder::claim(&options.out)?;
-            Self::create_in(&folder, options, installation).map_err(|cause| {
+            let process = identity::of(&options);
+            let rank = process.rank.map(|rank| rank.to_string()).or_else(|| process.executor.clone());
+            let folder = output_folder::claim(&options.out, std::process::id(), rank.as_deref())?;
+            Self::create_in(&folder, options, installation, process).map_err(|cause| {
                 output_folder::abandon(&folder);
                 Unwritable { folder, cause }
             })
@@ -82,7 +86,12 @@ impl Session {
         Ok(session)
     }
 
-    fn create_in(folder: &Path, options: Options, installation: Installation) -> io::Result<&'static Self> {
+    fn create_in(
+        folder: &Path,
+        options: Options,
+        installation: Installation,
+        process: Process,
+    ) -> io::Result<&'static Self> {
         let header = Header {
             format: gpuprof_format::VERSION,
             gpuprof: env!("CARGO_PKG_VERSION").into(),
@@ -106,6 +115,7 @@ impl Session {
             recording,
             options,
             installation,
+            process,
             folder: folder.into(),
             sources: Mutex::default(),
             names: Names::default(),
@@ -113,6 +123,8 @@ impl Session {
             drain: DrainThread::default(),
             disk_is_stuck: AtomicBool::default(),
         }));
+        session.journal.append(&Entry::Process(session.process.clone()))?;
+        session.journal.flush()?;
         let (segments, flight) = match session.options.flight.is_on() {
             true => (Segments::rolling(&session.recording), Some(session.flight_recorder())),
             false => (Segments::new(&session.recording, session.options.disk_bytes), None),

@@ -17,6 +17,7 @@ const START_UNKNOWN: &str = "what was open and live at the start is unknown";
 
 #[derive(Default)]
 pub struct Segment {
+    pub number: u32,
     pub path: PathBuf,
     held: Option<File>,
     /// Where its blocks begin.
@@ -35,7 +36,7 @@ pub fn open_plain_file(path: &Path) -> io::Result<File> {
 impl Segment {
     fn find(path: PathBuf, hold: bool) -> io::Result<Self> {
         let file = open_plain_file(&path)?;
-        Ok(Self { path, len: file.metadata()?.len(), held: hold.then_some(file), start: 0, follows_gap: false })
+        Ok(Self { path, len: file.metadata()?.len(), held: hold.then_some(file), ..Self::default() })
     }
 
     pub fn open(&self) -> io::Result<File> {
@@ -74,7 +75,7 @@ impl Files {
                 Ok(segment) => {
                     let follows_gap = number > expected && !(segments.is_empty() && cut.is_some());
                     damage.extend(follows_gap.then(|| gap_before(number, segments.is_empty())));
-                    segments.push(Segment { follows_gap, ..segment });
+                    segments.push(Segment { number, follows_gap, ..segment });
                     expected = number.saturating_add(1);
                 }
             }

@@ -7,9 +7,11 @@ use gpuprof_format::flight::{Cut, Dump};
 use gpuprof_format::inspection::{Code, CodeId, Metric, StallReason};
 use gpuprof_format::journal::{Device, Entry, Header, MAX_LINE, SourceState};
 use gpuprof_format::loss::{Loss, Losses};
+use gpuprof_format::process::{Checkpoint, ClockReading, Process};
 use gpuprof_format::record::NameId;
 use gpuprof_format::{BACKLOG_FILE, backlog};
 
+use super::parts::Parts;
 use super::{Error, Names, Stacks, unreadable};
 
 /// A damaged header must not cost a search of the names for each of a million patterns.
@@ -45,6 +47,10 @@ pub struct Journal {
     /// Set if the recording begins in the middle of a run.
     pub cut: Option<Cut>,
     pub dump: Option<Dump>,
+    pub process: Process,
+    /// Those since the process joined its application.
+    pub clock_readings: Vec<ClockReading>,
+    pub(super) checkpoint: Option<Checkpoint>,
     pub(super) finished: Option<Finished>,
 }
 
@@ -55,12 +61,12 @@ fn read_backlog(path: &Path) -> Option<Vec<u8>> {
 }
 
 impl Journal {
-    pub(super) fn read(path: &Path, damage: &mut Vec<String>) -> Result<Self, Error> {
+    pub(super) fn read(path: &Path, parts: Parts, damage: &mut Vec<String>) -> Result<Self, Error> {
         let backlog = read_backlog(&path.with_file_name(BACKLOG_FILE));
         let file = File::open(path).map_err(unreadable(path))?;
         let written = file.metadata().map_err(unreadable(path))?.len();
         let rest = backlog.and_then(|backlog| backlog::rest(&backlog, written)).unwrap_or_default();
-        let mut file = BufReader::new(file.take(written).chain(&rest.bytes[..]));
+        let mut file = BufReader::new(file.take(written).chain(&rest.bytes[..]).chain(parts));
         let mut next_line = || {
             let mut line = Vec::new();
             file.by_ref().take(MAX_LINE as u64).read_until(b'\n', &mut line).map_err(unreadable(path))?;
@@ -159,17 +165,24 @@ impl Journal {
             Entry::StallReason(reason) => drop(self.stall_reasons.insert(reason.name, reason)),
             Entry::Source(source) => drop(self.sources.insert(source.name.clone(), source)),
             Entry::Notice(text) => self.notices.push(text),
-            Entry::Finished { losses: by_key, segment_bytes } => {
-                let mut losses = Losses::default();
-                for (key, count) in by_key {
-                    match Loss::ALL.iter().find(|loss| loss.key() == key) {
-                        Some(&loss) => losses.add(loss, count),
-                        None => self.notices.push(format!("a newer gpuprof counted a loss: {key} = {count}")),
-                    }
-                }
-                self.finished = Some(Finished { losses, segment_bytes });
+            Entry::Process(process) => (self.process, self.clock_readings) = (process, Vec::new()),
+            Entry::Clock(reading) => self.clock_readings.push(reading),
+            Entry::Checkpoint(checkpoint) => self.checkpoint = Some(checkpoint),
+            Entry::Finished { losses, segment_bytes } => {
+                self.finished = Some(Finished { losses: self.losses_of(losses), segment_bytes });
             }
         }
+    }
+
+    pub(super) fn losses_of(&mut self, by_key: BTreeMap<String, u64>) -> Losses {
+        let mut losses = Losses::default();
+        for (key, count) in by_key {
+            match Loss::ALL.iter().find(|loss| loss.key() == key) {
+                Some(&loss) => losses.add(loss, count),
+                None => self.notices.push(format!("a newer gpuprof counted a loss: {key} = {count}")),
+            }
+        }
+        losses
     }
 }
 

@@ -4,6 +4,7 @@ mod files;
 mod journal;
 mod names;
 mod order;
+mod parts;
 mod ring;
 mod segment;
 mod stacks;
@@ -21,6 +22,8 @@ use files::{Files, Segment};
 pub use journal::{Capture, Journal};
 pub use names::Names;
 pub use order::Item;
+use parts::JOURNAL_PARTS;
+pub(crate) use parts::Parts;
 use ring::RingSnapshot;
 pub use stacks::Stacks;
 
@@ -77,24 +80,36 @@ impl Recording {
         let mut damage = Vec::new();
         // In this order, a running program can't move a record past us: ring, segments, names.
         let ring = RingSnapshot::take(&folder.join(RING_FILE));
-        let Files { cut, restated, segments } = Files::list(&folder, &mut damage).map_err(unreadable(&folder))?;
-        let journal = Journal::read(&folder.join(JOURNAL_FILE), &mut damage)?;
+        // A copy that is growing gets its segments before the part of the journal that counts them.
+        let parts = Parts::list(&folder, JOURNAL_PARTS, &mut damage).map_err(unreadable(&folder))?;
+        let Files { cut, restated, mut segments } = Files::list(&folder, &mut damage).map_err(unreadable(&folder))?;
+        let mut journal = Journal::read(&folder.join(JOURNAL_FILE), parts, &mut damage)?;
 
+        let has_no_ring = ring.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let copied = journal.checkpoint.take().filter(|_| has_no_ring && journal.finished.is_none());
         let ring = ring.unwrap_or_else(|error| {
-            if error.kind() != io::ErrorKind::NotFound || journal.finished.is_none() {
+            if !has_no_ring || journal.finished.is_none() && copied.is_none() {
                 damage
                     .push(format!("the file {RING_FILE} can't be read ({error}), so the last records may be missing"));
             }
             RingSnapshot::default()
         });
-        let (state, mut losses) = match &journal.finished {
-            Some(finished) => (State::Finished, finished.losses.clone()),
-            None => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
+        let mut expected = journal.finished.as_ref().and_then(|finished| finished.segment_bytes);
+        let (state, mut losses) = match (&journal.finished, copied) {
+            (Some(finished), _) => (State::Finished, finished.losses.clone()),
+            (None, Some(copied)) => {
+                segments.retain(|segment| segment.number <= copied.segments);
+                expected = Some(copied.segment_bytes);
+                if !copied.last {
+                    journal.notices.push("this copy was made while the program ran, and lacks what came later".into());
+                }
+                (if copied.last { State::Finished } else { State::Crashed }, journal.losses_of(copied.losses))
+            }
+            (None, None) => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
         };
         cut.iter().for_each(|cut| losses.take_off(&cut.losses));
         let mut recording =
             Self { folder, state, journal, losses, damage, selection: Selection::default(), restated, segments, ring };
-        let expected = recording.journal.finished.as_ref().and_then(|finished| finished.segment_bytes);
         let found = recording.bytes();
         recording.damage.extend(match expected.filter(|_| !recording.ring.in_use) {
             Some(expected) if found < expected => {

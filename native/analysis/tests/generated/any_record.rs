@@ -6,6 +6,7 @@ use gpuprof_format::flight::{Cut, Dump, Reason, SlowCall};
 use gpuprof_format::inputs::Inputs;
 use gpuprof_format::inspection::{Code, Inspection, Instruction, Metric, Reading, StallClass, StallReason};
 use gpuprof_format::journal::{Device, Entry, Frame, Header, SourceState};
+use gpuprof_format::process::{Checkpoint, ClockReading, Process};
 use gpuprof_format::record::*;
 use proptest::prelude::*;
 
@@ -155,7 +156,7 @@ impl Values {
                 id: int(), name: text(), compute_major: int(), compute_minor: int(), memory_bytes: long(),
                 multiprocessors: int(), warp_size: int(), max_threads_per_block: int(),
                 max_threads_per_multiprocessor: int(), registers_per_block: int(), registers_per_multiprocessor: int(),
-                shared_bytes_per_block: int(), shared_bytes_per_multiprocessor: int(),
+                shared_bytes_per_block: int(), shared_bytes_per_multiprocessor: int(), fingerprint: int(),
             }),
             Entry::Code(Code { id: int(), bytes: long(), checksum: text(), kernels: vec![text()] }),
             Entry::Metric(Metric { name: int(), unit: text(), description: text(), expression: text() }),
@@ -169,6 +170,14 @@ impl Values {
             dump(Reason::Requested { by: text() }),
             dump(Reason::OutOfMemory { bytes: long() }),
             dump(Reason::Slow(SlowCall { name: int(), thread: int(), start: long(), limit: long(), end: maybe() })),
+            Entry::Process(Process {
+                host: text(), clock: int(), rank: maybe().map(|rank| rank as u32), world_size: Some(int()),
+                executor: Some(text()), application: Some(text()), joined: long(),
+            }),
+            Entry::Clock(ClockReading { before: long(), after: long(), reference_ns: long() }),
+            Entry::Checkpoint(Checkpoint {
+                segments: int(), segment_bytes: long(), losses: [(text(), long())].into(), last: flag(),
+            }),
             Entry::Finished { losses: [(text(), long())].into(), segment_bytes: maybe() },
         ]
     }

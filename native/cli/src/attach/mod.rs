@@ -74,7 +74,7 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
         return Ok(tell_of_agent(request.pid, &options)?);
     }
 
-    let out = output_folder::claim_for(&request.out, request.pid)
+    let out = output_folder::claim(&request.out, request.pid, None)
         .map_err(|unwritable| Error::Out { out: unwritable.folder, cause: unwritable.cause })?;
     interrupt::catch();
     let capture = || -> Result<_, Failure> {

@@ -1,5 +1,6 @@
 //! What `GpuProf` does besides writing records: it asks questions, and keeps steps from counting twice.
 
+mod cluster;
 mod devices;
 mod memory;
 mod remote;
@@ -25,7 +26,10 @@ pub fn answer(question: &str, session: &'static Session) -> Option<Vec<String>> 
         "dumpForJmx" => vec![remote::dump_for_jmx(session)],
         "status" => remote::status(session),
         "gpus" => remote::gpus(session),
-        _ => vec![remote::start_for(session, question.strip_prefix("startFor ")?.parse().ok()?)],
+        _ => match question.strip_prefix("startFor ") {
+            Some(millis) => vec![remote::start_for(session, millis.parse().ok()?)],
+            None => cluster::answer(question, session)?,
+        },
     })
 }
 

@@ -5,6 +5,7 @@ pub mod jvm;
 pub mod markers;
 mod nvtx;
 mod torch;
+mod totals;
 
 use std::env;
 use std::path::Path;
@@ -12,7 +13,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::guard::in_session;
 use crate::session::Session;
+use crate::{attachment, environment};
 pub use cuda::choose_cupti;
+pub use totals::{Totals, totals};
 
 pub trait Source: Sync {
     /// Before `main`: arrange to hear of the vendor's start-up, without causing it.
@@ -67,10 +70,9 @@ fn other_injection(variable: &str, session: &Session) -> Option<String> {
     Some(library.to_string_lossy().into())
 }
 
-/// Has the vendor's library load this one, and call its entry point, when it starts. Not after an attach.
+/// Has the vendor's library load this one, and call its entry point, when it starts. A timed attach leaves no trace.
 fn inject(variable: &str, session: &Session) {
-    if session.installation.attachment.is_none() {
-        // SAFETY: this runs in premain, before the program has threads that could be reading the environment.
-        unsafe { env::set_var(variable, &session.installation.library) };
+    if !attachment::has_own_store(session) {
+        environment::set(variable, &session.installation.library);
     }
 }

@@ -13,6 +13,7 @@ use gpuprof_format::block::{BlockBuilder, Run, Times};
 use gpuprof_format::record::Cursor;
 use gpuprof_format::ring::CHUNK_BYTES;
 
+use super::checkpoint::{Checkpoints, Sealed};
 use super::flight::Flight;
 use super::ring::{ChunkView, Ring};
 use super::segments::{Segment, Segments};
@@ -27,6 +28,7 @@ const LONGEST_POLL_MILLIS: usize = 100;
 const SWEEP_AT_LEAST_EVERY: Duration = Duration::from_millis(500);
 const SWEEP_AFTER_CHUNKS: usize = 16;
 const RETRY_AFTER: Duration = Duration::from_secs(1);
+const NO_ANSWER: &str = "the disk is too slow, or the program is exiting";
 
 /// How much of a chunk is in the segments.
 #[derive(Clone, Copy, Default)]
@@ -42,6 +44,8 @@ enum Request {
     /// Whether records may come. If not, the thread sleeps until it is asked for something.
     Expect(bool),
     Snapshot(Sender<Result<Vec<Segment>, String>>),
+    /// Whether it is the last.
+    Checkpoint(bool, Sender<Result<Sealed, String>>),
     Finish(Sender<Option<u64>>),
 }
 
@@ -154,6 +158,7 @@ impl<'r> Drain<'r> {
         let (mut told_of_disk, mut told_of_threads) = (Vec::new(), false);
         let (mut swept_at, mut claims_then, mut wait) = (Instant::now(), 0, poll);
         let (mut expects_records, mut is_done) = (false, true);
+        let mut checkpoints = Checkpoints::default();
         loop {
             let request = if is_done { requests.recv().map_err(Into::into) } else { requests.recv_timeout(wait) };
             let request = match request {
@@ -199,6 +204,11 @@ impl<'r> Drain<'r> {
                 Some(Request::Snapshot(reply)) => {
                     let kept = || self.segments.kept().clone().into();
                     let _ = reply.send(result.map(|()| kept()).map_err(|error| cause_of(&error)));
+                }
+                Some(Request::Checkpoint(last, reply)) => {
+                    let take =
+                        |journal| checkpoints.take(&mut self.segments, journal, self.ring, last && result.is_ok());
+                    self.journal.map(take).map(|sealed| reply.send(sealed.map_err(|error| cause_of(&error))));
                 }
                 Some(Request::Finish(reply)) => {
                     let _ = reply.send(result.ok().map(|()| self.segments.written()));
@@ -247,7 +257,7 @@ impl DrainThread {
         self.requests.get().inspect(|requests| drop(requests.send(Request::Expect(expected))));
     }
 
-    fn ask<T>(&self, request: fn(Sender<T>) -> Request) -> Option<T> {
+    fn ask<T>(&self, request: impl FnOnce(Sender<T>) -> Request) -> Option<T> {
         let (reply, answer) = mpsc::channel();
         self.requests.get()?.send(request(reply)).ok()?;
         answer.recv_timeout(disk::WAIT).ok()
@@ -255,7 +265,11 @@ impl DrainThread {
 
     /// The segments, once they hold everything that was published before this call.
     pub fn snapshot(&self) -> Result<Vec<Segment>, String> {
-        self.ask(Request::Snapshot).unwrap_or_else(|| Err("the disk is too slow, or the program is exiting".into()))
+        self.ask(Request::Snapshot).unwrap_or_else(|| Err(NO_ANSWER.into()))
+    }
+
+    pub fn checkpoint(&self, last: bool) -> Result<Sealed, String> {
+        self.ask(|reply| Request::Checkpoint(last, reply)).unwrap_or_else(|| Err(NO_ANSWER.into()))
     }
 
     /// Sweeps a last time. Returns the size of the segments, if they hold everything published so far.

@@ -73,7 +73,7 @@ pub fn copy(journal: &Stretch, window: RangeInclusive<u64>, out: &mut impl Write
             {
                 return Ok(());
             }
-            Some(Entry::Finished { .. }) => return Ok(()),
+            Some(Entry::Finished { .. } | Entry::Checkpoint(_)) => return Ok(()),
             Some(Entry::Source(source)) => {
                 sources.insert(source.name, line.to_vec());
                 return Ok(());

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod captures;
+mod checkpoint;
 pub mod disk;
 mod drain;
 pub mod excerpt;

@@ -101,7 +101,7 @@ fn an_output_folder_is_never_used_twice() {
     let pattern = format!("{}/100%%-%p/", root.path().display());
     let name = format!("100%-{}", std::process::id());
     for expected in [name.clone(), format!("{name}-2"), format!("{name}-3")] {
-        assert_eq!(output_folder::claim(&pattern).unwrap(), root.path().join(expected));
+        assert_eq!(output_folder::claim(&pattern, std::process::id(), None).unwrap(), root.path().join(expected));
     }
 }
 

@@ -15,6 +15,7 @@ use super::detach::{self, hazards, hazards::Hazard};
 use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
+use crate::sources::Totals;
 use crate::store::{Owner, Writer};
 
 /// Work that has ended can't have ended later than this from now, whatever the drift of the GPU's clock.
@@ -53,7 +54,8 @@ pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *m
     in_session(|session| {
         let Some(cupti) = super::tracer::cupti() else { return };
         let writer = IDLE_WRITERS.lock().pop().unwrap_or_else(|| Writer::new(&session.ring));
-        let mut batch = Batch { session, writer, now: clock::now(), names: HashMap::default() };
+        let mut batch =
+            Batch { session, writer, now: clock::now(), names: HashMap::default(), totals: Totals::default() };
         // SAFETY: these are the arguments of the running callback, and records' names are valid during it.
         unsafe {
             if valid > 0 && cupti.for_each_record(buffer, valid, |activity| batch.add(activity)).is_err() {
@@ -61,6 +63,7 @@ pub unsafe extern "C" fn on_buffer(context: *mut c_void, stream: u32, buffer: *m
             }
             session.ring.count(Loss::GpuRecordsDropped, cupti.take_dropped(context, stream));
         }
+        batch.totals.publish();
         IDLE_WRITERS.lock().push(batch.writer);
     });
     // SAFETY: CUPTI is done with it, and so are we.
@@ -74,6 +77,7 @@ struct Batch {
     now: u64,
     /// By address, which holds only within a buffer: CUPTI may reuse it once a module is unloaded.
     names: HashMap<*const c_char, NameId>,
+    totals: Totals,
 }
 
 /// The times, the correlation id and the [`Work`] of any of the activity structs.
@@ -147,6 +151,12 @@ impl Batch {
             }
             Activity::Other => return,
         };
+        self.totals.gpu_ns += work.duration;
+        match record {
+            Record::Kernel { .. } => self.totals.kernels += 1,
+            Record::Copy { bytes, .. } => self.totals.copied_bytes = self.totals.copied_bytes.saturating_add(bytes),
+            _ => {}
+        }
         if !self.writer.write(NO_THREAD, start, record) {
             self.writer.count_drop();
         }

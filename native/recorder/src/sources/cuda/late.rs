@@ -1,5 +1,5 @@
-//! CUDA in a JVM that the agent came into late. `cuInit` won't call us there: it has run, or would need a variable
-//! that can't be set beside running threads. So the driver is asked whether it has started.
+//! CUDA in a JVM that the agent came into late. `cuInit` may have run, and calls us only if the agent was left
+//! running before that. So the driver is asked whether it has started.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -81,6 +81,8 @@ fn poll(session: &'static Session) {
             break;
         }
     }
-    session.note(Entry::Notice("CUDA started during an attached capture, so its first work may be missing".into()));
-    SOURCE.cuda_started(session);
+    if !worker::is_running() {
+        session.note(Entry::Notice("CUDA started during an attached capture, so its first work may be missing".into()));
+        SOURCE.cuda_started(session);
+    }
 }

@@ -1,0 +1,26 @@
+//! Running sums of the GPU work that has been traced, for those who watch the live process.
+
+use parking_lot::Mutex;
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub gpu_ns: u64,
+    pub kernels: u64,
+    pub copied_bytes: u64,
+}
+
+static SO_FAR: Mutex<Totals> = Mutex::new(Totals { gpu_ns: 0, kernels: 0, copied_bytes: 0 });
+
+pub fn totals() -> Totals {
+    *SO_FAR.lock()
+}
+
+impl Totals {
+    /// Once for many records.
+    pub fn publish(self) {
+        let so_far = &mut *SO_FAR.lock();
+        so_far.gpu_ns = so_far.gpu_ns.saturating_add(self.gpu_ns);
+        so_far.kernels = so_far.kernels.saturating_add(self.kernels);
+        so_far.copied_bytes = so_far.copied_bytes.saturating_add(self.copied_bytes);
+    }
+}
