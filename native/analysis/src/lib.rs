@@ -18,6 +18,7 @@ pub mod folded;
 pub mod html;
 pub mod idle;
 pub mod kernel;
+pub mod merged;
 pub mod perfetto;
 pub mod pprof;
 pub mod read;

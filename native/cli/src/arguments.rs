@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 
-use crate::{attach, check, counters, ctl, diff, export, kernel, open, record, report};
+use crate::{attach, check, counters, ctl, diff, export, kernel, merge, open, record, report};
 
 /// The examples that end a command's help.
 macro_rules! examples {
@@ -92,6 +92,15 @@ pub enum Command {
         "gpuprof diff old new --json | jq .result"
     ))]
     Diff(diff::Request),
+    /// Put the recordings of many processes on one timeline, and print their report
+    ///
+    /// The result is an output folder like any other, with a copy of each. One that is damaged or missing is named.
+    #[command(after_help = examples!(
+        "gpuprof merge rank-* -o merged",
+        "gpuprof merge gpuprof/app-20270102-0001 -o merged",
+        "gpuprof export merged --per-rank -o traces"
+    ))]
+    Merge(merge::Request),
     /// Open the HTML report in a browser, or the trace in Perfetto
     ///
     /// The browser is the command in BROWSER, or else the desktop's. Where there is none, this prints what to do.

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
-use gpuprof_analysis::diff::{DEFAULT_THRESHOLD, Diff};
-use gpuprof_analysis::read::Recording;
+use gpuprof_analysis::diff::{DEFAULT_THRESHOLD, Diff, Program};
 
 use crate::report::print_json;
-use crate::{Failure, print, progress, report};
+use crate::subject::Subject;
+use crate::{Failure, print, progress};
 
 const ROWS: usize = 15;
 
@@ -51,26 +51,36 @@ pub fn diff(request: &Request) -> Result<(), Failure> {
         sides => sides,
     };
     let (before, after) = (open_all(before)?, open_all(after)?);
-    let bytes: u64 = before.iter().chain(&after).map(Recording::bytes).sum();
+    let bytes: u64 = before.iter().chain(&after).map(Subject::work).sum();
     let diff =
         Diff::of(&before, &after, request.threshold / 100.0, &mut progress::show("reading the recordings", 2 * bytes))?;
     if request.json { print_json(&diff) } else { print(&diff.to_text(request.top, request.all)) }
 }
 
-fn open_all(folders: &[PathBuf]) -> Result<Vec<Recording>, Failure> {
-    let mut all: Vec<Recording> = Vec::new();
+fn open_all(folders: &[PathBuf]) -> Result<Vec<Subject>, Failure> {
+    let mut all: Vec<Subject> = Vec::new();
     for folder in folders {
-        let recording = report::open(folder)?;
-        if recording.journal.captures.is_empty() {
+        let subject = Subject::open(folder)?;
+        if matches!(&subject, Subject::One(recording) if recording.journal.captures.is_empty()) {
             return Err(Failure::WrongCall(format!(
                 "{folder:?} holds nothing: its program never called GpuProf.start()"
             )));
         }
-        if all.iter().any(|earlier| earlier.journal.header == recording.journal.header) {
+        if all.iter().any(|earlier| is_same_run(earlier, &subject)) {
             let cause = "repeats another run on its side, which would pass for an absence of noise; give each run once";
             return Err(Failure::WrongCall(format!("{folder:?} {cause}")));
         }
-        all.push(recording);
+        all.push(subject);
     }
     Ok(all)
+}
+
+fn is_same_run(one: &Subject, other: &Subject) -> bool {
+    match (one, other) {
+        (Subject::One(one), Subject::One(other)) => one.journal.header == other.journal.header,
+        (Subject::Merged(one), Subject::Merged(other)) => {
+            (one.unix_ns, &one.members) == (other.unix_ns, &other.members)
+        }
+        _ => false,
+    }
 }

@@ -13,11 +13,13 @@ mod diff;
 mod doctor;
 mod export;
 mod kernel;
+mod merge;
 mod open;
 mod output_file;
 mod progress;
 mod record;
 mod report;
+mod subject;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -67,9 +69,13 @@ enum Failure {
     WrongCall(String),
 }
 
-/// A reader that has seen enough, as `head` does, is no failure.
 fn print(text: &str) -> Result<(), Failure> {
-    match io::stdout().write_all(text.as_bytes()) {
+    printed(io::stdout().write_all(text.as_bytes()))
+}
+
+/// A reader that has seen enough, as `head` does, is no failure.
+fn printed(outcome: io::Result<()>) -> Result<(), Failure> {
+    match outcome {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write { path: "-".into(), cause }),
         _ => Ok(()),
     }
@@ -105,6 +111,7 @@ fn main() -> ExitCode {
         Command::Export(request) => export::export(&request),
         Command::Kernel(request) => kernel::kernel(&request),
         Command::Diff(request) => diff::diff(&request),
+        Command::Merge(request) => merge::merge(&request),
         Command::Open(request) => open::open(&request),
         Command::Finish { folder, quiet } => report::finish(&folder, quiet),
         Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),

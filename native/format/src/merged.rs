@@ -28,13 +28,19 @@ pub struct Member {
     pub folder: String,
     /// Its own if all members have different ones, and otherwise its place among them.
     pub rank: u32,
-    /// When its recording begins, on the timeline.
-    pub start_ns: u64,
+    /// Added to one of its times, this gives that on the timeline.
+    pub shift_ns: i64,
     pub clock: Alignment,
     /// On the timeline, its devices' ids count from here.
     pub first_device: u32,
     /// Whether its program was running when it was copied.
     pub running: bool,
+}
+
+impl Member {
+    pub fn on_timeline(&self, time: u64) -> u64 {
+        time.saturating_add_signed(self.shift_ns)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

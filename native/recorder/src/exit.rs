@@ -10,7 +10,7 @@ use crate::console::say;
 use crate::guard::in_session;
 use crate::session::Session;
 use crate::store::disk;
-use crate::{attachment, child, control, dump, schedule};
+use crate::{api, attachment, child, control, dump, schedule};
 
 /// For the JVM's death, so that nothing is lost however the process goes on to end.
 pub fn close_recording() {
@@ -52,6 +52,9 @@ fn export_and_tell(session: &Session) {
     let folder = session.folder.display();
     let words = [&session.installation.command, &session.folder].map(|path| shell_word(&path.to_string_lossy()));
     let later = format!("{} finish {}", words[0], words[1]);
+    if api::cluster::is_handed_over() && !session.options.export {
+        return;
+    }
     if !session.capture.ever_started() {
         say(format_args!("nothing was recorded: {}", schedule::why_nothing_is_recorded(session)));
     } else if session.disk_is_stuck() {

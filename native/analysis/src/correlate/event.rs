@@ -58,6 +58,12 @@ pub enum Value {
     Length(i64),
 }
 
+impl Value {
+    pub fn as_unsigned(&self) -> Option<u64> {
+        if let Self::Integer(number) = *self { number.try_into().ok() } else { None }
+    }
+}
+
 /// A thread at a moment.
 #[derive(Debug, Clone, Copy)]
 pub struct Place {

@@ -3,6 +3,7 @@
 mod caveats;
 mod judge;
 mod plan;
+mod program;
 mod run;
 mod series;
 mod statistics;
@@ -10,8 +11,9 @@ mod text;
 
 use serde::Serialize;
 
-use crate::read::{Error, Recording};
+use crate::read::Error;
 use plan::Plan;
+pub use program::{Program, Visit};
 use run::Run;
 use series::Figures;
 
@@ -28,6 +30,8 @@ pub struct Diff {
     pub threshold: f64,
     pub runs_before: usize,
     pub runs_after: usize,
+    /// The most of any run. A merged run's figures are sums over its processes, but its step's time is their mean.
+    pub processes: usize,
     /// What makes the runs hard to compare, as whole sentences.
     pub caveats: Vec<String>,
     /// By subject, and the largest difference first.
@@ -120,10 +124,10 @@ impl Row {
 
 impl Diff {
     /// Each side has one recording, or several of the same program. Each is read twice, and `progress` hears
-    /// how many bytes are done in all. A change of less than the share `threshold` is not reported.
-    pub fn of(
-        before: &[Recording],
-        after: &[Recording],
+    /// how much of their work is done in all. A change of less than the share `threshold` is not reported.
+    pub fn of<P: Program>(
+        before: &[P],
+        after: &[P],
         threshold: f64,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Self, Error> {
@@ -131,12 +135,12 @@ impl Diff {
         let mut runs = Vec::new();
         for recording in recordings.clone() {
             runs.push(Run::of(recording, &mut |bytes| progress(done + bytes))?);
-            done += recording.bytes();
+            done += recording.work();
         }
         let (plan, mut figures) = (Plan::of(&runs), Vec::new());
         for (recording, run) in recordings.zip(&runs) {
             figures.push(Figures::of(recording, run, &plan, &mut |bytes| progress(done + bytes))?);
-            done += recording.bytes();
+            done += recording.work();
         }
         let sides: Vec<_> = runs.iter().zip(&figures).collect();
         let (before, after) = sides.split_at(before.len());
@@ -161,6 +165,7 @@ impl Diff {
             threshold,
             runs_before: before.len(),
             runs_after: after.len(),
+            processes: runs.iter().map(|run| run.processes.len()).max().unwrap_or(0),
             caveats: caveats::of([before, after], &plan),
             rows,
         };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::run::{Run, Window};
+use super::run::{Process, Run, Window};
 
 pub const MIN_STEPS: usize = 10;
 const MAX_CELLS: usize = 200;
@@ -18,17 +18,18 @@ pub struct Plan {
 
 impl Plan {
     pub fn of(runs: &[Run]) -> Self {
-        let shared = runs.iter().map(|run| run.steps.len()).min().unwrap_or(0);
-        Self { steps: runs.iter().map(|run| warm_up(&run.steps[..shared])).max().unwrap_or(0)..shared }
+        let shared = runs.iter().map(|run| run.steps().len()).min().unwrap_or(0);
+        Self { steps: runs.iter().map(|run| warm_up(&run.steps()[..shared])).max().unwrap_or(0)..shared }
     }
 
     pub fn shows_noise(&self) -> bool {
         self.steps.len() >= MIN_STEPS
     }
 
-    pub fn windows<'a>(&self, run: &'a Run) -> &'a [Window] {
+    /// `None` if it has too few steps.
+    pub fn windows<'a>(&self, process: &'a Process) -> Option<&'a [Window]> {
         const EVERYTHING: Window = Window { from: 0, step_start: 0, end: u64::MAX };
-        if self.steps.is_empty() { &[EVERYTHING] } else { &run.steps[self.steps.clone()] }
+        if self.steps.is_empty() { Some(&[EVERYTHING]) } else { process.steps.get(self.steps.clone()) }
     }
 
     pub fn cells(&self) -> usize {

@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 
 use super::plan::Plan;
-use super::run::{Run, Window};
-use super::{Average, Key, Quantity, Subject};
+use super::run::{Process, Run, Window};
+use super::{Average, Key, Program, Quantity, Subject};
 use crate::correlate::{Event, GpuWork, Sink, correlate};
 use crate::idle::Cause;
-use crate::read::{Error, Names, Recording};
+use crate::read::{Error, Names};
 use crate::tree::Step;
 
 /// Of one run. Further rows are left out.
@@ -133,20 +133,26 @@ impl Cells<'_> {
         self.add(self.overall, Quantity::GpuNs, cell, duration);
     }
 
-    fn add_steps(&mut self, run: &Run) {
+    /// The process is one of `processes`, whose mean counts.
+    fn add_steps(&mut self, process: &Process, processes: u64) {
         if self.plan.steps.is_empty() {
-            return self.add(self.overall, Quantity::HostNs, 0, run.duration_ns);
+            return self.add(self.overall, Quantity::HostNs, 0, process.duration_ns / processes);
         }
         for (index, &Window { from, step_start, end }) in self.windows.iter().enumerate() {
             let cell = self.plan.cell_of(index);
-            self.add(self.overall, Quantity::HostNs, cell, end - step_start);
-            self.add(Source::Overall(BETWEEN_STEPS), Quantity::HostNs, cell, step_start.saturating_sub(from));
+            self.add(self.overall, Quantity::HostNs, cell, (end - step_start) / processes);
+            self.add(
+                Source::Overall(BETWEEN_STEPS),
+                Quantity::HostNs,
+                cell,
+                step_start.saturating_sub(from) / processes,
+            );
         }
     }
 
     /// Each bin's idle time is taken to be spread evenly over it.
-    fn add_idle_time(&mut self, run: &Run) {
-        for timeline in &run.idle {
+    fn add_idle_time(&mut self, process: &Process) {
+        for timeline in &process.idle {
             for (number, bin) in (0..).zip(&timeline.bins) {
                 let start = timeline.start.saturating_add(timeline.bin_ns.saturating_mul(number));
                 let end = start.saturating_add(timeline.bin_ns);
@@ -165,26 +171,35 @@ impl Cells<'_> {
 }
 
 impl Figures {
-    pub fn of(recording: &Recording, run: &Run, plan: &Plan, progress: &mut dyn FnMut(u64)) -> Result<Self, Error> {
+    pub fn of(program: &impl Program, run: &Run, plan: &Plan, progress: &mut dyn FnMut(u64)) -> Result<Self, Error> {
         let overall = Source::Overall(if plan.steps.is_empty() { RUN } else { STEP });
-        let mut cells =
-            Cells { plan, windows: plan.windows(run), overall, rows: HashMap::default(), has_every_row: true };
-        cells.add_steps(run);
-        cells.add_idle_time(run);
-        cells.add(overall, Quantity::GpuNs, 0, 0);
-        correlate(recording, &mut cells, progress)?;
-
+        let compared = run.processes.values().filter_map(|process| plan.windows(process)).count() as u64;
         // Two kernels can demangle to one name.
-        let mut by_key = HashMap::<Key, Vec<u64>>::default();
-        for ((source, quantity), amounts) in cells.rows {
-            let key = source.key(quantity, &recording.journal.names);
-            let sums = by_key.entry(key).or_insert_with(|| vec![0; amounts.len()]);
-            sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.saturating_add(amount));
-        }
+        let (mut by_key, mut has_every_row) = (HashMap::<Key, Vec<u64>>::default(), true);
+        program.each_process(progress, &mut |number, recording, progress| {
+            let Some(process) = run.processes.get(&number) else { return Ok(()) };
+            let Some(windows) = plan.windows(process) else { return Ok(()) };
+            let mut cells = Cells { plan, windows, overall, rows: HashMap::default(), has_every_row: true };
+            cells.add_steps(process, compared);
+            cells.add_idle_time(process);
+            cells.add(overall, Quantity::GpuNs, 0, 0);
+            correlate(recording, &mut cells, progress)?;
+            has_every_row &= cells.has_every_row;
+            for ((source, quantity), amounts) in cells.rows {
+                let key = source.key(quantity, &recording.journal.names);
+                if by_key.len() >= MAX_ROWS && !by_key.contains_key(&key) {
+                    has_every_row = false;
+                    continue;
+                }
+                let sums = by_key.entry(key).or_insert_with(|| vec![0; amounts.len()]);
+                sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.saturating_add(amount));
+            }
+            Ok(())
+        })?;
         Ok(Self {
             rows: by_key.into_iter().map(|(key, sums)| (key, Series::of(&sums, plan))).collect(),
             zero: Series::of(&vec![0; plan.cells()], plan),
-            has_every_row: cells.has_every_row,
+            has_every_row,
         })
     }
 }

@@ -36,6 +36,11 @@ pub fn verdict(diff: &Diff, can_test: bool) -> String {
     lines.extend(overall().filter(is_told).map(sentence));
     lines.extend(largest(&changes).map(|row| format!("Largest change: {}", sentence(row))));
     lines.push(basis(diff));
+    if diff.processes > 1 {
+        lines.push(
+            "Figures are sums over a run's processes, but the time of a step or of the run is their mean.".into(),
+        );
+    }
 
     let reach = step.and_then(relative_range).map_or(0.0, |[low, high]| high.max(-low));
     if !can_test {

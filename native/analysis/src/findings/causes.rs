@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Finding;
-use crate::idle::{Cause, CauseRow, Group, groups};
+use crate::idle::{BETWEEN_TASKS, Cause, CauseRow, Group, groups};
 use crate::report::units::{counted, time};
 
 const ROWS_QUOTED: usize = 3;
@@ -106,6 +106,11 @@ fn advice(row: &CauseRow) -> (&'static str, &'static str) {
             "Use fewer operators on larger tensors, move those on the CPU to the GPU, or capture a CUDA graph.",
         ),
         Cause::Lock => ("lock", "Do the slow work outside the lock, or keep the feeding thread from taking it."),
+        Cause::Queue if row.text == BETWEEN_TASKS => (
+            "queue",
+            "Use fewer and larger tasks, run two at a time on each GPU, or even out a stage whose last task holds up \
+             the others.",
+        ),
         Cause::Queue if row.related == row.location => {
             ("queue", "Unless the program was waiting for requests, start the work that it waits for earlier.")
         }

@@ -24,6 +24,7 @@ pub use cause::{Basis, Cause};
 pub(crate) use groups::{Group, groups};
 pub(crate) use host::Kind;
 pub(crate) use lines::{Line, Lines};
+pub(crate) use rows::BETWEEN_TASKS;
 pub(crate) use tally::Tally;
 pub(crate) use tracker::Tracker;
 

@@ -14,6 +14,7 @@ use crate::read::Names;
 
 /// Introduces the region, where no line is known.
 pub const NEAR: &str = ", around a launch in ";
+pub const BETWEEN_TASKS: &str = "between Spark tasks";
 const INSPECTING: &str = "while gpuprof inspected kernels";
 
 const ROWS_LISTED: usize = 500;
@@ -146,6 +147,7 @@ impl Writer<'_, '_> {
         let own = self.lines.location(own).unwrap_or_else(|| region.unwrap_or("the feeding thread").into());
         match (cause, behind) {
             (Cause::Queue, Some((other, line))) => format!("on a queue, probably while {} {}", place(line), did(other)),
+            (Cause::Queue, None) if self.names.has_spark_tasks && region.is_none() => BETWEEN_TASKS.into(),
             (Cause::Queue, None) => format!("on a queue in {own}, with no producer at work"),
             (Cause::Lock, Some((_, line))) => format!("while {own} waited for a lock held in {}", place(line)),
             _ => format!("while {own} {}", did(cause)),

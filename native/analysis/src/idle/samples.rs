@@ -155,6 +155,8 @@ impl<'a> Samples<'a> {
                 let owners = others().filter(|seen| Some(seen.thread) == waiter.owner);
                 owners.min_by_key(|seen| seen.time.abs_diff(waiter.time)).into_iter().collect()
             }
+            // The next task comes from the driver, and not from a thread here.
+            Cause::Queue if self.names.has_spark_tasks && waiter.region.is_none() => Vec::new(),
             Cause::Queue => {
                 // One that waits for a queue itself is idle, or else waits for one of the others.
                 let may_produce = |seen: &&Seen| {

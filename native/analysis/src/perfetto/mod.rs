@@ -12,11 +12,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::export::{Error, Exported};
+use crate::merged::Merged;
 use crate::read::Recording;
 use crate::trace::canvas::{
     Arrow, Canvas, DEVICE_PIDS, Extent, Key, Label, NoArguments, Number, Numbers, Row, Scope, Style, device_properties,
 };
-use crate::trace::{draw, facts, start};
+use crate::trace::{draw, facts, members, start};
 use interner::Interner;
 use messages::*;
 use packets::{Moment, Packets};
@@ -35,29 +36,32 @@ pub fn export(recording: &Recording, mut out: impl Write, progress: &mut dyn FnM
     Ok(Exported::new(tracks.events, "events", &outcome.losses))
 }
 
+pub fn export_merged(merged: &Merged, mut out: impl Write, progress: &mut dyn FnMut(u64)) -> Result<Exported, Error> {
+    let mut tracks = Tracks { has_many_jvms: true, ..Tracks::new(&mut out, 0) };
+    let drawn = members::draw_all(merged, &mut tracks, progress);
+    let mut facts = drawn.facts.clone();
+    (facts["baseTimeNanoseconds"], facts["deviceProperties"]) = (merged.unix_ns.into(), drawn.devices.clone().into());
+    let style = tracks.style("metadata", "gpuprof", &facts);
+    tracks.instant(Row { pid: 0, tid: 0 }, Scope::Trace, 0, &style, &[]);
+    tracks.packets.finish()?;
+    Ok(drawn.exported(tracks.events))
+}
+
 /// The two lowest bits of a track's id.
 #[derive(Clone, Copy)]
 enum TrackKind {
     Process,
     Thread,
-    Stream,
+    Row,
     Curve,
 }
 
 fn track(kind: TrackKind, number: u64) -> u64 {
-    ((number + 1) << 2) | kind as u64
+    (number.wrapping_add(1) << 2) | kind as u64
 }
 
 fn process_track(pid: u32) -> u64 {
     track(TrackKind::Process, pid.into())
-}
-
-fn row_track(Row { pid, tid }: Row) -> u64 {
-    if pid < DEVICE_PIDS {
-        track(TrackKind::Stream, (u64::from(pid) << 32) | u64::from(tid))
-    } else {
-        track(TrackKind::Thread, tid.into())
-    }
 }
 
 /// Perfetto takes process 0 for Linux's idle task. Arrows need threads, so a GPU has to be a process.
@@ -69,6 +73,7 @@ struct Tracks<'a> {
     packets: Packets<'a>,
     interner: Interner,
     base: u64,
+    has_many_jvms: bool,
     /// Counted as in the Chrome trace.
     events: u64,
     flows: u64,
@@ -88,9 +93,30 @@ impl<'a> Tracks<'a> {
         packets.write(TracePacket { sequence_flags: STATE_CLEARED, ..TracePacket::default() });
         let keys = Key::NAMES.iter().map(|name| interner.keys.intern(name).0).collect();
         let (curves, arrows, unended, event) = Default::default();
-        let mut tracks = Self { packets, interner, base, events: 0, flows: 0, curves, keys, arrows, unended, event };
+        let mut tracks = Self {
+            packets,
+            interner,
+            base,
+            has_many_jvms: false,
+            events: 0,
+            flows: 0,
+            curves,
+            keys,
+            arrows,
+            unended,
+            event,
+        };
         tracks.arrows = Arrow::NAMES.iter().map(|name| tracks.style(name, name, &NoArguments {})).collect();
         tracks
+    }
+
+    /// A shorter id makes every event smaller.
+    fn row_track(&self, Row { pid, tid }: Row) -> u64 {
+        if pid < DEVICE_PIDS || self.has_many_jvms {
+            track(TrackKind::Row, (u64::from(pid) << 32) | u64::from(tid))
+        } else {
+            track(TrackKind::Thread, tid.into())
+        }
     }
 
     fn describe(&mut self, descriptor: TrackDescriptor) {
@@ -158,7 +184,7 @@ impl Canvas for Tracks<'_> {
     }
 
     fn slice(&mut self, Extent { row, time, tied }: Extent, style: &Style, numbers: Numbers<'_>) {
-        let moment @ (track_uuid, start) = (row_track(row), time.start.saturating_sub(self.base));
+        let moment @ (track_uuid, start) = (self.row_track(row), time.start.saturating_sub(self.base));
         let begin = self.styled(SLICE_BEGIN, moment, style, numbers);
         self.packets.order(begin, moment, time.duration, tied);
         if time.duration == 0 {
@@ -171,7 +197,7 @@ impl Canvas for Tracks<'_> {
 
     fn instant(&mut self, row: Row, scope: Scope, time: u64, style: &Style, numbers: Numbers<'_>) {
         let track = match scope {
-            Scope::Row => row_track(row),
+            Scope::Row => self.row_track(row),
             Scope::Trace => GLOBAL_TRACK,
         };
         self.styled(INSTANT, (track, time.saturating_sub(self.base)), style, numbers);
@@ -192,7 +218,7 @@ impl Canvas for Tracks<'_> {
         self.flows += 1;
         self.events += 2;
         for (phase, (row, time)) in [(b's', from), (b'f', to)] {
-            let moment @ (track_uuid, time) = (row_track(row), time.saturating_sub(self.base));
+            let moment @ (track_uuid, time) = (self.row_track(row), time.saturating_sub(self.base));
             let flow = LegacyEvent { phase: phase.into(), unscoped_id: self.flows, bind_to_enclosing: phase == b'f' };
             let event = TrackEvent { track_uuid, legacy_event: Some(flow), ..TrackEvent::default() };
             let start = self.packets.event(time, &event, [&self.arrows[kind as usize].title, &[]]);
@@ -210,7 +236,7 @@ impl Canvas for Tracks<'_> {
             }
             Label::Thread => {
                 let legacy_sort_index = order.try_into().unwrap_or(i32::MAX);
-                track.uuid = row_track(row);
+                track.uuid = self.row_track(row);
                 track.thread =
                     Some(ThreadDescriptor { pid, tid: row.tid, legacy_sort_index, thread_name: name.into() });
             }

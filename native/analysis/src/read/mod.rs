@@ -14,16 +14,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gpuprof_format::loss::{Loss, Losses};
+use gpuprof_format::merged::MEMBERS_FILE;
 use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
 use serde::Serialize;
 
 use crate::filter::Selection;
 use files::{Files, Segment};
 pub use journal::{Capture, Journal};
-pub use names::Names;
+pub use names::{Demangler, Names};
 pub use order::Item;
 use parts::JOURNAL_PARTS;
-pub(crate) use parts::Parts;
+pub(crate) use parts::{Naming, Parts};
 use ring::RingSnapshot;
 pub use stacks::Stacks;
 
@@ -31,6 +32,14 @@ pub use stacks::Stacks;
 pub enum Error {
     #[error("there is no recording in {0:?}; give the folder that the agent named at exit, such as gpuprof-4711")]
     NotARecording(PathBuf),
+    #[error(
+        "{0:?} is no recording, but holds some; give one of its folders, or put them together with `gpuprof merge`"
+    )]
+    HoldsRecordings(PathBuf),
+    #[error("this needs one process, and the recording is a merged one; give one of the folders in {0:?}")]
+    Merged(PathBuf),
+    #[error("{0:?} doesn't start as a list of members does; merge the folders beside it again")]
+    BadMembers(PathBuf),
     #[error("{0:?} has segments but no journal that is a plain file; copy the whole folder again")]
     NoJournal(PathBuf),
     #[error("{0:?} doesn't start as a gpuprof journal does; it is damaged, or was changed by an editor or a transfer")]
@@ -44,7 +53,7 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: io::Error },
 }
 
-fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| Error::Unreadable { path: path.into(), cause }
 }
 
@@ -129,6 +138,13 @@ impl Recording {
         Ok(recording)
     }
 
+    /// For a copy of a running program's files, whose ring may have changed while it was copied.
+    pub(crate) fn take_as_running(&mut self) {
+        if self.state == State::Crashed {
+            (self.state, self.ring.damaged_from) = (State::Running, None);
+        }
+    }
+
     /// What the progress of [`Self::replay`] adds up to.
     pub fn bytes(&self) -> u64 {
         self.segments.iter().map(|segment| segment.len).sum()
@@ -146,5 +162,18 @@ fn find_folder(path: &Path) -> Result<PathBuf, Error> {
     }
     let is_segment = |entry: DirEntry| entry.file_name().to_str().and_then(segment_number).is_some();
     let has_segments = |folder: &PathBuf| folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_segment));
-    Err(folders.into_iter().find(has_segments).map_or_else(|| Error::NotARecording(path.into()), Error::NoJournal))
+    let is_output = |entry: DirEntry| entry.path().join(RECORDING_FOLDER).join(JOURNAL_FILE).is_file();
+    Err(
+        match (
+            folders.iter().find(|folder| folder.join(MEMBERS_FILE).is_file()),
+            folders.iter().find(|it| has_segments(it)),
+        ) {
+            (Some(merged), _) => Error::Merged(merged.clone()),
+            (_, Some(folder)) => Error::NoJournal(folder.clone()),
+            _ if path.read_dir().is_ok_and(|entries| entries.flatten().any(is_output)) => {
+                Error::HoldsRecordings(path.into())
+            }
+            _ => Error::NotARecording(path.into()),
+        },
+    )
 }

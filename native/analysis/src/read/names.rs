@@ -3,6 +3,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use foldhash::HashMap;
+use gpuprof_format::job::TASK_REGION;
 use gpuprof_format::record::NameId;
 use wildmatch::WildMatch;
 
@@ -14,6 +15,7 @@ const LONGEST_DEMANGLED: usize = 256 * 1024;
 pub struct Names {
     by_id: HashMap<NameId, Name>,
     preferred: Option<Demangler>,
+    pub(crate) has_spark_tasks: bool,
 }
 
 pub type Demangler = fn(&str) -> Option<String>;
@@ -25,6 +27,7 @@ struct Name {
 
 impl Names {
     pub(super) fn insert(&mut self, id: NameId, text: String) {
+        self.has_spark_tasks |= text.starts_with(TASK_REGION);
         self.by_id.insert(id, Name { text, demangled: OnceCell::new() });
     }
 
@@ -33,7 +36,11 @@ impl Names {
     }
 
     pub(crate) fn ids_of(&self, texts: &[String]) -> Vec<NameId> {
-        self.by_id.iter().filter(|(_, name)| texts.contains(&name.text)).map(|(&id, _)| id).collect()
+        self.ids_where(|name| texts.iter().any(|text| text == name)).collect()
+    }
+
+    pub(crate) fn ids_where(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = NameId> {
+        self.by_id.iter().filter(move |(_, name)| is_wanted(&name.text)).map(|(&id, _)| id)
     }
 
     /// `*` and `?` are wildcards.

@@ -9,9 +9,10 @@ use super::names::built_in;
 
 /// Memory and time are blamed on the code that calls these.
 #[rustfmt::skip]
-const LIBRARIES: [&str; 15] = [
+const LIBRARIES: [&str; 17] = [
     "java.", "javax.", "jdk.", "sun.", "kotlin.", "kotlinx.", "scala.", "org.bytedeco.", "ai.djl.", "ai.onnxruntime.",
-    "jcuda.", "com.sun.jna.", "org.nd4j.", "ai.rapids.", "dev.gpuprof.",
+    "jcuda.", "com.sun.jna.", "org.nd4j.", "ai.rapids.", "org.apache.spark.", "org.sparkproject.",
+    "dev.gpuprof.",
 ];
 
 #[derive(Default)]

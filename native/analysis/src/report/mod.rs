@@ -1,5 +1,6 @@
 //! The report. Its fields are the JSON that `gpuprof report --json` prints, so they only ever grow.
 
+mod busy;
 mod device;
 mod distribution;
 mod dump;
@@ -26,6 +27,7 @@ use crate::findings::{Finding, findings};
 use crate::idle::{Idle, Tracker};
 use crate::kernel::{Gatherer, KernelBrief, Profiles};
 use crate::read::{Error, Recording, State};
+pub(crate) use busy::Busy;
 use device::DeviceTotals;
 pub use device::{CounterMean, DeviceCounterRow, DeviceCounters, DeviceRegionRow};
 pub(crate) use distribution::Distribution;
@@ -38,7 +40,7 @@ pub use lines::{JavaLines, LineRow, LineWork};
 pub use memory::{Allocated, CallSite, Clock, FailureRow, GrowthRow, Holder, MemoryReport, PoolFigures, PoolRow};
 pub use operators::{OperatorRegion, OperatorRow, OperatorShapeRow};
 pub use slowed::Slowed;
-pub(crate) use text::{shortened, table};
+pub(crate) use text::{loss_lines, shortened, table};
 pub(crate) use units::counted;
 pub use units::{bytes as format_bytes, count as format_count, time as format_time};
 pub(crate) use verdict::out_of_memory;
@@ -148,6 +150,12 @@ impl Report {
 pub struct RecordingFacts {
     pub state: State,
     pub pid: u32,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executor: Option<String>,
     pub java: String,
     pub gpuprof: String,
     pub format: u32,
@@ -313,6 +321,6 @@ fn sorted<T, K: Ord>(rows: impl IntoIterator<Item = T>, key: impl FnMut(&T) -> K
 }
 
 /// Zero when there is no whole.
-fn share(part: u64, whole: u64) -> f64 {
+pub(crate) fn share(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }

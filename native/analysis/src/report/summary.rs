@@ -13,25 +13,9 @@ use super::operators::OperatorTotals;
 use super::regions::RegionTotals;
 use super::steps::StepTotals;
 use super::*;
-use crate::correlate::{Event, GpuWork, Interval, Operation, Outcome, Sink, direction_label, memory_label};
+use crate::correlate::{Event, GpuWork, Operation, Outcome, Sink, direction_label, memory_label};
 use crate::read::Journal;
 use crate::tree::Launches;
-
-/// The union of intervals that come in the order of their start.
-#[derive(Default)]
-struct Busy {
-    total: u64,
-    first_start: Option<u64>,
-    until: u64,
-}
-
-impl Busy {
-    fn add(&mut self, time: Interval) {
-        self.first_start.get_or_insert(time.start);
-        self.total += time.end().saturating_sub(time.start.max(self.until));
-        self.until = self.until.max(time.end());
-    }
-}
 
 impl Transfers {
     fn add(&mut self, bytes: u64, duration: u64) {
@@ -146,7 +130,7 @@ impl Summary {
 
     /// Everything but the verdict.
     pub fn into_report(self, recording: &Recording, outcome: Outcome) -> Report {
-        let Journal { header, names, captures, sources, .. } = &recording.journal;
+        let Journal { header, names, captures, sources, process, .. } = &recording.journal;
         let duration_ns = outcome.duration_ns;
         let source = sources.values().filter(|source| source.gpu).max_by_key(|source| source.on);
         let name = |id| names.get(id).to_string();
@@ -161,6 +145,9 @@ impl Summary {
             recording: RecordingFacts {
                 state: recording.state,
                 pid: header.pid,
+                host: process.host.clone(),
+                rank: process.rank,
+                executor: process.executor.clone(),
                 java: header.java.clone(),
                 gpuprof: header.gpuprof.clone(),
                 format: header.format,

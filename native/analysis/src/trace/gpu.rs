@@ -231,7 +231,11 @@ impl Kind {
                 let (direction, source, destination) =
                     (direction_label(direction), memory_label(source), memory_label(destination));
                 let name = format!("Memcpy {direction} ({source} -> {destination})");
-                ("gpu_memcpy", name.into(), peers.map(|(from, to)| Details::Peers { from, to }))
+                (
+                    "gpu_memcpy",
+                    name.into(),
+                    peers.map(|(from, to)| Details::Peers { from: pen.device_id(from), to: pen.device_id(to) }),
+                )
             }
             Operation::Memset { memory, .. } => {
                 ("gpu_memset", format!("Memset ({})", memory_label(memory)).into(), None)
@@ -239,7 +243,7 @@ impl Kind {
         };
         let [region, operator, forward] = [region, operator, forward].map(|name| name.map(|name| pen.names.get(name)));
         let (line, graph) = (pen.journal.stacks.java_line(stack), (graph != 0).then_some(graph));
-        let slowed_by = slowed_by.map(inspection_label);
+        let (slowed_by, device) = (slowed_by.map(inspection_label), pen.device_id(device));
         let arguments =
             WorkArguments { region, operator, forward, line, device, context, stream, graph, slowed_by, details };
         pen.canvas.style(category, &name, &arguments)

@@ -151,7 +151,7 @@ impl Kind {
         };
         let arguments = Arguments {
             device_type: self.pool.device.is_some().into(),
-            device: self.pool.device.map_or(-1, i64::from),
+            device: self.pool.device.map_or(-1, |device| pen.device_id(device).into()),
             kind: (!of_tensors).then(|| allocation_label(self.allocation)),
             region: self.region.map(|region| pen.names.get(region)),
             stack: StackArguments::new(&pen.journal.stacks, self.stack, FRAMES_SHOWN),

@@ -6,6 +6,7 @@ mod gpu;
 mod host;
 mod jvm;
 mod lanes;
+pub mod members;
 mod memory;
 mod operators;
 mod pen;
@@ -61,7 +62,16 @@ impl<C: Canvas> Sink for Drawing<'_, C> {
 }
 
 pub fn draw(recording: &Recording, canvas: &mut impl Canvas, progress: &mut dyn FnMut(u64)) -> Result<Outcome, Error> {
-    let pen = Pen::new(recording, canvas);
+    draw_with(recording, canvas, 0, progress)
+}
+
+fn draw_with(
+    recording: &Recording,
+    canvas: &mut impl Canvas,
+    first_device: u32,
+    progress: &mut dyn FnMut(u64),
+) -> Result<Outcome, Error> {
+    let pen = Pen::new(recording, canvas, first_device);
     let process = pen.row(0);
     pen.canvas.label(Label::Process, process, &format!("java (pid {})", recording.journal.header.pid), 0);
     let (host, jvm, gpu, curves, memory) = Default::default();

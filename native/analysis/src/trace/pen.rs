@@ -15,6 +15,8 @@ pub struct Pen<'a, C> {
     pub journal: &'a Journal,
     pub names: &'a Names,
     pub pid: u32,
+    /// Not zero in a merged trace.
+    first_device: u32,
     /// A filter leaves out what came before.
     shown_from: u64,
     /// Rows that are no thread get ids above the system's, and below those of virtual threads.
@@ -22,7 +24,7 @@ pub struct Pen<'a, C> {
 }
 
 impl<'a, C: Canvas> Pen<'a, C> {
-    pub fn new(recording: &'a Recording, canvas: &'a mut C) -> Self {
+    pub fn new(recording: &'a Recording, canvas: &'a mut C, first_device: u32) -> Self {
         let journal = &recording.journal;
         let pid = journal.header.pid;
         Self {
@@ -30,6 +32,7 @@ impl<'a, C: Canvas> Pen<'a, C> {
             journal,
             names: &journal.names,
             pid: if pid < DEVICE_PIDS { pid + CONTAINER_PID_OFFSET } else { pid },
+            first_device,
             shown_from: recording.selection.window.start,
             last_row: FIRST_VIRTUAL_THREAD / 2,
         }
@@ -37,6 +40,11 @@ impl<'a, C: Canvas> Pen<'a, C> {
 
     pub fn row(&self, tid: ThreadId) -> Row {
         Row { pid: self.pid, tid }
+    }
+
+    /// For an event's arguments. The canvas moves the rows.
+    pub fn device_id(&self, device: u32) -> u32 {
+        device.saturating_add(self.first_device)
     }
 
     pub fn add_row(&mut self, pid: u32, name: &str, order: u64) -> Row {

@@ -20,7 +20,7 @@ use gpuprof_control::{Client, output_folder};
 use gpuprof_format::text::printable;
 use gpuprof_options::Options;
 
-use crate::{Failure, record, report, say};
+use crate::{Failure, record, report, say, subject};
 use capture::Capture;
 pub use error::Error;
 use inside::Folder;
@@ -93,7 +93,7 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
         )?)
     };
     let end = capture().inspect_err(|_| output_folder::abandon(&out))?;
-    let mut recording = report::open(as_given(&out))?;
+    let mut recording = subject::open_one(as_given(&out))?;
     let loss_of_start = loss_of_start(&recording, end);
     if let Some((end, dump)) = end.zip(recording.journal.dump.as_ref()) {
         let held_ns = dump.time.saturating_sub(recording.journal.header.monotonic_ns);
@@ -101,7 +101,7 @@ pub fn attach(request: &Request) -> Result<(), Failure> {
         let filter = Filter { time: Some(from..u64::MAX), ..Filter::default() };
         recording.select(&filter, &mut |_| {}).map_err(|error| Failure::NoMatch(error.to_string()))?;
     }
-    if report::print_and_finish(&recording)?.regions.is_empty() {
+    if report::print_and_finish(recording)?.regions.is_empty() {
         say("no region began during the capture, and a call that was running already can't become one; \
              name methods that are called often, as in --options 'include=com.acme.Model#forward'");
     }

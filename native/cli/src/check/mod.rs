@@ -9,6 +9,7 @@ use gpuprof_analysis::correlate::PoolKind;
 use gpuprof_analysis::report::{format_bytes, format_count, format_time};
 use gpuprof_format::text::printable;
 
+use crate::subject::{self, Subject};
 use crate::{Failure, print, report};
 pub use budget::Budgets;
 use budget::RegionLimit;
@@ -98,15 +99,33 @@ fn verdicts(runs: &[Run], budgets: &Budgets) -> Vec<Verdict> {
     verdicts
 }
 
+/// A budget can't be shown to hold for a process that is missing.
+fn processes_in(folders: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut all = Vec::new();
+    for folder in folders {
+        match Subject::open(folder)? {
+            Subject::One(_) => all.push(folder.clone()),
+            Subject::Merged(merged) => match merged.missing.first() {
+                None => all.extend(merged.members.iter().map(|member| merged.folder_of(member))),
+                Some(missing) => {
+                    let advice = format!("to check the rest, give the folders in {:?}", merged.folder);
+                    return Err(Failure::NoMatch(format!("{folder:?} lacks {}; {advice}", missing.name)));
+                }
+            },
+        }
+    }
+    Ok(all)
+}
+
 pub fn check(folders: &[PathBuf], budgets: &Budgets) -> Result<(), Failure> {
     let (mut runs, mut seen) = (Vec::new(), Vec::new());
-    for folder in folders {
-        let recording = report::open(folder)?;
+    for folder in processes_in(folders)? {
+        let recording = subject::open_one(&folder)?;
         // Overlapping shell patterns name a recording twice, which must not double its figures.
         let identity = recording.folder.canonicalize().unwrap_or_else(|_| recording.folder.clone());
         if !seen.contains(&identity) {
             seen.push(identity);
-            runs.push(Run { folder: folder.clone(), report: report::read_report(&recording)? });
+            runs.push(Run { folder, report: report::read_report(&recording)? });
         }
     }
     let verdicts = verdicts(&runs, budgets);

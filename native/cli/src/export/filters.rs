@@ -4,10 +4,11 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 use clap::Args;
+use gpuprof_analysis::diff::Program;
 use gpuprof_analysis::filter::{self, Filter};
-use gpuprof_analysis::read::Recording;
 
-use crate::{Failure, progress, report};
+use crate::subject::Subject;
+use crate::{Failure, progress};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Filters")]
@@ -25,12 +26,16 @@ pub struct Filters {
 
 impl Filters {
     /// Opens a recording, narrowed to what the filters select.
-    pub fn open(&self, folder: &Path) -> Result<Recording, Failure> {
-        let mut recording = report::open(folder)?;
+    pub fn open(&self, folder: &Path) -> Result<Subject, Failure> {
+        let mut subject = Subject::open(folder)?;
         let filter = Filter { time: self.time.clone(), steps: self.steps.clone(), regions: self.region.clone() };
-        let mut progress = progress::show("finding what the filter selects", recording.bytes());
-        match recording.select(&filter, &mut progress) {
-            Ok(()) => Ok(recording),
+        let mut progress = progress::show("finding what the filter selects", subject.work());
+        let selected = match &mut subject {
+            Subject::One(recording) => recording.select(&filter, &mut progress),
+            Subject::Merged(merged) => merged.select(filter),
+        };
+        match selected {
+            Ok(()) => Ok(subject),
             Err(filter::Error::Read(error)) => Err(error.into()),
             Err(filter::Error::NoMatch(message)) => Err(Failure::NoMatch(message)),
         }

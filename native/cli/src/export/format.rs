@@ -5,10 +5,10 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use gpuprof_analysis::export::{Error, Exported};
-use gpuprof_analysis::read::Recording;
-use gpuprof_analysis::{chrome, csv, folded, html, perfetto, pprof};
+use gpuprof_analysis::{chrome, csv, folded, html, perfetto, pprof, read};
 
 use super::Choices;
+use crate::subject::Subject;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -43,10 +43,16 @@ impl Format {
     pub fn write(
         self,
         choices: &Choices,
-        recording: &Recording,
+        subject: &Subject,
         out: &mut (dyn Write + Send),
         progress: &mut dyn FnMut(u64),
     ) -> Result<Exported, Error> {
+        let recording = match (subject, self) {
+            (Subject::One(recording), _) => recording,
+            (Subject::Merged(merged), Self::Chrome) => return chrome::export_merged(merged, out, progress),
+            (Subject::Merged(merged), Self::Perfetto) => return perfetto::export_merged(merged, out, progress),
+            (Subject::Merged(merged), _) => return Err(read::Error::Merged(merged.folder.clone()).into()),
+        };
         match self {
             Self::Chrome => chrome::export(recording, out, progress),
             Self::Html => html::export_with(recording, &mut |all| choices.code.annotate(all, recording), out, progress),

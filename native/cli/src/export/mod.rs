@@ -5,18 +5,24 @@ mod filters;
 mod format;
 mod kernels;
 mod pipeline;
+mod ranks;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
+use gpuprof_analysis::diff::Program;
 use gpuprof_analysis::export::{Error, Exported};
-use gpuprof_analysis::read::{Recording, State};
+use gpuprof_analysis::filter::Filter;
+use gpuprof_analysis::read::State;
 use gpuprof_analysis::report::format_bytes;
 use gpuprof_format::flight::cut_number;
-use gpuprof_format::{JOURNAL_FILE, RING_FILE, segment_number};
+use gpuprof_format::merged::MEMBERS_FILE;
+use gpuprof_format::process::journal_part_number;
+use gpuprof_format::{JOURNAL_FILE, RECORDING_FOLDER, RING_FILE, segment_number};
 
 use crate::output_file::{Named, OutputFile};
+use crate::subject::Subject;
 use crate::{Failure, progress, say};
 pub use choices::Choices;
 pub use filters::Filters;
@@ -34,6 +40,9 @@ pub struct Request {
     /// The file to write; a name that ends in .gz compresses, and - is standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: PathBuf,
+    /// Of a merged recording, write a Chrome trace for each process into the folder that -o names
+    #[arg(long, conflicts_with = "format")]
+    per_rank: bool,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
@@ -41,25 +50,33 @@ pub struct Request {
 }
 
 pub fn export(request: &Request) -> Result<(), Failure> {
-    let Request { folder, format, output, filters, choices } = request;
-    let chosen = format.or(Format::of_file(output));
+    let Request { folder, format, output, per_rank, filters, choices } = request;
+    let chosen = if *per_rank { Some(Format::Chrome) } else { format.or(Format::of_file(output)) };
     let format = chosen.unwrap_or(Format::Chrome);
     choices.check(format)?;
     if belongs_to_a_recording(output) {
         return Err(Failure::IntoRecording(output.into()));
     }
-    let recording = filters.open(folder)?;
-    match write_file(format, choices, &recording, output, Named::ByUser) {
+    let subject = filters.open(folder)?;
+    let (filter, state) = match &subject {
+        Subject::Merged(merged) if *per_rank => return ranks::export(merged, output),
+        _ if *per_rank => {
+            return Err(Failure::WrongCall("--per-rank needs a merged recording; see `gpuprof help merge`".into()));
+        }
+        Subject::Merged(merged) => (&merged.filter, None),
+        Subject::One(recording) => (&recording.selection.filter, Some(recording.state)),
+    };
+    match write_file(format, choices, &subject, output, Named::ByUser) {
         Err(Failure::Write { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.map(|exported| {
-            let (Exported { count, unit, .. }, selection) = (&exported, &recording.selection);
-            let part = if selection.is_everything() { String::new() } else { format!(" ({})", selection.filter) };
+            let Exported { count, unit, .. } = &exported;
+            let part = if *filter == Filter::default() { String::new() } else { format!(" ({filter})") };
             say(format_args!("wrote {count} {unit}{part} to {}{}", output.display(), loss_warning(&exported)));
             exported.notes.iter().for_each(say);
-            match recording.state {
-                State::Finished => {}
-                State::Running => say("the program is still running, so its latest events may be missing"),
-                State::Crashed => {
+            match state {
+                None | Some(State::Finished) => {}
+                Some(State::Running) => say("the program is still running, so its latest events may be missing"),
+                Some(State::Crashed) => {
                     say("the program died without closing the recording, so its last events may be missing")
                 }
             }
@@ -73,39 +90,50 @@ pub fn export(request: &Request) -> Result<(), Failure> {
 pub fn belongs_to_a_recording(path: &Path) -> bool {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    ([JOURNAL_FILE, RING_FILE].contains(&&*name) || segment_number(&name).or(cut_number(&name)).is_some())
-        && path.with_file_name(JOURNAL_FILE).exists()
+    let is_numbered = [segment_number, cut_number, journal_part_number].iter().any(|number| number(&name).is_some());
+    ([JOURNAL_FILE, RING_FILE].contains(&&*name) || is_numbered) && path.with_file_name(JOURNAL_FILE).exists()
+        || name == MEMBERS_FILE && path.with_file_name("").ends_with(RECORDING_FOLDER) && path.exists()
 }
 
 pub fn loss_warning(exported: &Exported) -> &'static str {
     if exported.incomplete { "; some data was lost, and the report says what" } else { "" }
 }
 
-pub fn write_trace(recording: &Recording, path: &Path, named: Named) -> Result<Exported, Failure> {
-    write_file(Format::Chrome, &Choices::default(), recording, path, named)
+pub fn write_trace(subject: &Subject, path: &Path) -> Result<Exported, Failure> {
+    write_file(Format::Chrome, &Choices::default(), subject, path, Named::ByUs)
 }
 
 pub fn write_file(
     format: Format,
     choices: &Choices,
-    recording: &Recording,
+    subject: &Subject,
     path: &Path,
     named: Named,
 ) -> Result<Exported, Failure> {
+    let mut progress = progress::show("writing the export", subject.work());
+    let (exported, bytes) = write_through(path, named, |out| format.write(choices, subject, out, &mut progress))?;
+    drop(progress);
+    size_warning(format, &exported, bytes).into_iter().for_each(say);
+    Ok(exported)
+}
+
+/// Also returns the bytes before compression.
+fn write_through(
+    path: &Path,
+    named: Named,
+    export: impl FnOnce(&mut (dyn Write + Send)) -> Result<Exported, Error>,
+) -> Result<(Exported, u64), Failure> {
     let write = || {
         let output = OutputFile::create(path, named)?;
-        let mut progress = progress::show("writing the export", recording.bytes());
         let gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        let written = pipeline::run(&output.file, gzip, |out| format.write(choices, recording, out, &mut progress))?;
+        let written = pipeline::run(&output.file, gzip, |out| export(out))?;
         output.commit()?;
         Ok(written)
     };
-    let (exported, bytes) = write().map_err(|error| match error {
+    write().map_err(|error| match error {
         Error::Read(error) => Failure::Read(error),
         Error::Write(cause) => Failure::Write { path: path.into(), cause },
-    })?;
-    size_warning(format, &exported, bytes).into_iter().for_each(say);
-    Ok(exported)
+    })
 }
 
 /// Perfetto's page gives up near 2 GB.

@@ -12,7 +12,7 @@ use gpuprof_analysis::kernel::{Load, NoMatch, Profile, Profiles};
 use gpuprof_format::inspection::StallClass;
 
 use crate::report::print_json;
-use crate::{Failure, print, progress, report, tell};
+use crate::{Failure, print, progress, subject, tell};
 use listing::Listing;
 
 const ROWS: usize = 15;
@@ -47,7 +47,7 @@ pub fn check_source_folders(folders: &[PathBuf]) -> Result<(), Failure> {
 
 pub fn kernel(request: &Request) -> Result<(), Failure> {
     check_source_folders(&request.source)?;
-    let recording = report::open(&request.folder)?;
+    let recording = subject::open_one(&request.folder)?;
     let mut profiles = Profiles::of(&recording, &mut progress::show("reading the recording", recording.bytes()))?;
     let Some(name) = &request.name else {
         return if request.json { print_json(&profiles) } else { print(&profiles.overview(request.top)) };

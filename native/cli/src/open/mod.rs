@@ -13,7 +13,7 @@ use gpuprof_format::text::shell_word;
 
 use crate::export::{Choices, Filters, Format, KernelCode, belongs_to_a_recording, loss_warning, write_file};
 use crate::output_file::Named;
-use crate::{Failure, report, say};
+use crate::{Failure, say};
 use server::{PERFETTO_ORIGIN, PERFETTO_PORT, Server};
 
 #[derive(Args)]
@@ -105,13 +105,13 @@ fn open_trace(request: &Request) -> Result<(), Failure> {
 
 /// Returns the file's absolute path.
 fn write(request: &Request, format: Format, default_name: &str) -> Result<PathBuf, Failure> {
-    let recording = request.filters.open(&request.folder)?;
+    let subject = request.filters.open(&request.folder)?;
     let (path, named) = match &request.output {
         Some(path) => (path.clone(), Named::ByUser),
-        None => (report::beside(&recording, default_name), Named::ByUs),
+        None => (subject.beside(default_name), Named::ByUs),
     };
     let exported =
-        write_file(format, &Choices::with_code(request.code.clone()), &recording, &path, named).map_err(|failure| {
+        write_file(format, &Choices::with_code(request.code.clone()), &subject, &path, named).map_err(|failure| {
             match failure {
                 Failure::Write { path, cause } => Error::Write { path, cause }.into(),
                 other => other,

@@ -2,9 +2,11 @@
 //!
 //! `generate launches|training|inspected EVENTS DIR` prints how many events it wrote. An event is a region, an operator,
 //! a driver call, a piece of GPU work, an allocation, a free, a sample or a pause.
+//! `generate ranks EVENTS DIR COUNT` writes that many output folders into `DIR`, each with `EVENTS` events.
 
 mod inspected;
 mod program;
+mod ranks;
 mod training;
 mod writer;
 
@@ -26,18 +28,29 @@ fn launches(program: &mut Program, events: u64) -> io::Result<()> {
     })
 }
 
+fn all_ranks(events: u64, folder: &Path, count: u32) -> io::Result<u64> {
+    let one = |rank| {
+        let mut program = Program::start(&folder.join(format!("rank-{rank}")))?;
+        ranks::run(&mut program, events, rank, count)?;
+        program.finish()
+    };
+    (0..count).map(one).sum()
+}
+
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let usage = || io::Error::other("usage: generate launches|training|inspected EVENTS DIR");
+    let usage =
+        || io::Error::other("usage: generate launches|training|inspected EVENTS DIR, or ranks EVENTS DIR COUNT");
     let generate = || {
-        let [kind, events, folder] = &arguments[..] else { return Err(usage()) };
-        let run = match kind.as_str() {
-            "launches" => launches,
-            "training" => training::run,
-            "inspected" => inspected::run,
+        let [kind, events, folder, more @ ..] = &arguments[..] else { return Err(usage()) };
+        let events = events.replace('_', "").parse().map_err(|_| usage())?;
+        let run = match (kind.as_str(), more) {
+            ("launches", []) => launches,
+            ("training", []) => training::run,
+            ("inspected", []) => inspected::run,
+            ("ranks", [count]) => return all_ranks(events, Path::new(folder), count.parse().map_err(|_| usage())?),
             _ => return Err(usage()),
         };
-        let events = events.replace('_', "").parse().map_err(|_| usage())?;
         let mut program = Program::start(Path::new(folder))?;
         run(&mut program, events)?;
         program.finish()

@@ -92,7 +92,7 @@ impl Program {
 
     fn flush_gpu(&mut self) {
         self.flushed = self.now;
-        let ended = self.gpu_records.partition_point(|&(_, end, _)| end <= self.now);
+        let ended = self.gpu_records.iter().take_while(|&&(_, end, _)| end <= self.now).count();
         self.gpu_records.drain(..ended).for_each(|(start, _, record)| self.writer.write(GPU_RECORDS, start, record));
     }
 
@@ -151,6 +151,16 @@ impl Program {
         });
     }
 
+    /// On a second stream, from when the work before it is done until `end`.
+    pub fn launch_beside(&mut self, thread: ThreadId, name: NameId, end: u64) {
+        let free_from = self.gpu_free_from;
+        self.launch(thread, name, 24, 0);
+        self.gpu_free_from = free_from;
+        if let Some((start, until, Record::Kernel { work, .. })) = self.gpu_records.back_mut() {
+            (*until, work.duration, work.stream) = (end, end.saturating_sub(*start), 20);
+        }
+    }
+
     /// A launch call with `found` inside it, whose kernel has no record.
     pub fn inspect(&mut self, thread: ThreadId, found: &[Record<'_>], duration: u64) {
         self.correlation = self.correlation.wrapping_add(1);
@@ -179,6 +189,14 @@ impl Program {
     pub fn wait_for_gpu(&mut self, thread: ThreadId) {
         let function = self.writer.name("cuStreamSynchronize");
         self.call(thread, function, CallKind::Wait, self.gpu_free_from.saturating_sub(self.now) + 1000);
+    }
+
+    pub fn wait_until(&mut self, thread: ThreadId, time: u64) {
+        let function = self.writer.name("cuCtxSynchronize");
+        self.correlation = self.correlation.wrapping_add(1);
+        self.event(thread, Record::CallBegin { correlation: self.correlation, function, kind: CallKind::Wait });
+        self.now = self.now.max(time);
+        self.write(thread, Record::CallEnd { result: 0 });
     }
 
     /// Returns the number of events.

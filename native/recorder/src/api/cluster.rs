@@ -1,11 +1,20 @@
 //! The Spark plugin's questions.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use gpuprof_format::journal::Entry;
 use gpuprof_format::process::ClockReading;
 
 use super::row::row;
 use crate::session::Session;
 use crate::{identity, sources};
+
+static HANDED_OVER: AtomicBool = AtomicBool::new(false);
+
+/// Whether the plugin has taken its last copy. It then tells the user where the recording is, and may delete ours.
+pub fn is_handed_over() -> bool {
+    HANDED_OVER.load(Ordering::Relaxed)
+}
 
 /// Its words are separated by spaces. `None` if it is none of these.
 pub fn answer(question: &str, session: &'static Session) -> Option<Vec<String>> {
@@ -17,7 +26,10 @@ pub fn answer(question: &str, session: &'static Session) -> Option<Vec<String>> 
             session.note(Entry::Clock(ClockReading { before, after, reference_ns }));
         }
         ["checkpoint"] => return Some(vec![checkpoint(session, false)]),
-        ["checkpoint", "last"] => return Some(vec![checkpoint(session, session.capture.current().is_none())]),
+        ["checkpoint", "last"] => {
+            HANDED_OVER.store(true, Ordering::Relaxed);
+            return Some(vec![checkpoint(session, session.capture.current().is_none())]);
+        }
         ["gpuTotals"] => {
             let sources::Totals { gpu_ns, kernels, copied_bytes } = sources::totals();
             return Some(vec![row!("gpuTotals", gpu_ns, kernels, copied_bytes)]);

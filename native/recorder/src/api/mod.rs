@@ -1,6 +1,6 @@
 //! What `GpuProf` does besides writing records: it asks questions, and keeps steps from counting twice.
 
-mod cluster;
+pub mod cluster;
 mod devices;
 mod memory;
 mod remote;

@@ -12,6 +12,7 @@ use gpuprof_format::text::printable;
 
 use super::units::{bandwidth, bytes, count, percent, time};
 use super::{CopyRow, KernelRow, KernelShare, Percentiles, RegionRow, Report, Slowed, Transfers, share};
+use crate::correlate::LossRow;
 
 /// Template kernels' names run to thousands of characters. The JSON and the trace have them whole.
 const KERNEL_NAME_WIDTH: usize = 90;
@@ -96,23 +97,27 @@ impl Report {
     }
 
     fn closing_lines(&self) -> String {
-        let mut text = String::from("\nLosses");
-        text += if self.is_incomplete() { "\n" } else { ": none\n" };
-        for loss in &self.losses {
-            let severity = match loss.severity {
-                Severity::Lost => "lost",
-                Severity::Repaired => "repaired",
-                Severity::Note => "note",
-            };
-            text += &format!("  {severity}: {}\n", loss.describe(count(loss.count)));
-        }
         let mut lines: Vec<_> = self.notices.iter().map(|notice| format!("Notice: {notice}")).collect();
         let settings: Vec<_> = self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();
         lines.push(format!("Settings: {}", settings.join(", ")));
         let tracer = if self.gpu.recorded { format!(", {}", self.gpu.detail) } else { String::new() };
         lines.push(format!("Recorded by gpuprof {} on Java {}{tracer}", self.recording.gpuprof, self.recording.java));
-        lines.iter().fold(text, |text, line| text + &printable(line) + "\n")
+        lines.iter().fold(loss_lines(&self.losses), |text, line| text + &printable(line) + "\n")
     }
+}
+
+pub fn loss_lines(losses: &[LossRow]) -> String {
+    let mut text = String::from("\nLosses");
+    text += if losses.iter().any(|loss| loss.severity == Severity::Lost) { "\n" } else { ": none\n" };
+    for loss in losses {
+        let severity = match loss.severity {
+            Severity::Lost => "lost",
+            Severity::Repaired => "repaired",
+            Severity::Note => "note",
+        };
+        text += &format!("  {severity}: {}\n", loss.describe(count(loss.count)));
+    }
+    text
 }
 
 fn median_and_tail(percentiles: Option<Percentiles>) -> [String; 2] {

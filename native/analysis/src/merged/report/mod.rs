@@ -1,0 +1,130 @@
+//! The report of a merged recording. Its fields are the JSON that `gpuprof report --json` prints, so they only ever grow.
+
+mod communication;
+mod processes;
+mod profile;
+mod stages;
+mod stragglers;
+mod survey;
+mod tasks;
+mod text;
+mod totals;
+mod verdict;
+
+use gpuprof_format::job::{Application, DRIVER_FOLDER};
+use gpuprof_format::merged::Missing;
+use serde::Serialize;
+
+use super::{Job, Merged};
+use crate::correlate::LossRow;
+use crate::read::Recording;
+use crate::report::Report;
+pub use communication::Communication;
+pub use processes::ProcessRow;
+pub use profile::Activity;
+pub use stages::{StageProcess, StageRow};
+pub use stragglers::{Difference, Straggler};
+use survey::Survey;
+pub use tasks::{Recorded, TaskRow};
+use totals::Totals;
+pub use totals::{SharedFinding, TotalRow};
+
+/// How many times the members may be read.
+pub const PASSES: u64 = 2;
+
+#[derive(Debug, Serialize)]
+pub struct MergedReport {
+    pub verdict: String,
+    pub application: Option<Application>,
+    pub started_unix_ns: u64,
+    /// From the first process's start to the last one's last event.
+    pub duration_ns: u64,
+    pub gpu_ns: u64,
+    /// The most GPU time of any process, over the mean. Communication is left out, since a wait would even it out.
+    pub gpu_skew: Option<f64>,
+    pub communication: Option<Communication>,
+    /// The most time lost first, but those that warm-up may explain last.
+    pub stragglers: Vec<Straggler>,
+    pub findings: Vec<SharedFinding>,
+    pub processes: Vec<ProcessRow>,
+    pub missing: Vec<Missing>,
+    pub stages: Vec<StageRow>,
+    /// Each attempt once.
+    pub tasks: Vec<TaskRow>,
+    pub regions: Vec<TotalRow>,
+    pub operators: Vec<TotalRow>,
+    pub kernels: Vec<TotalRow>,
+    pub losses: Vec<LossRow>,
+    pub notices: Vec<String>,
+}
+
+impl MergedReport {
+    /// `progress` adds up to [`PASSES`] times [`Merged::work`].
+    pub fn of(merged: &Merged, progress: &mut dyn FnMut(u64)) -> Self {
+        Self::of_with(merged, |_, _, _| {}, progress)
+    }
+
+    /// `watch` sees each member's own report, with its index.
+    pub fn of_with(
+        merged: &Merged,
+        mut watch: impl FnMut(usize, &Recording, &Report),
+        progress: &mut dyn FnMut(u64),
+    ) -> Self {
+        let mut job = Job::read(&merged.folder.join(DRIVER_FOLDER));
+        let (mut processes, mut totals, mut tasks) = (Vec::new(), Totals::default(), tasks::Table::default());
+        let missing = merged.each(progress, |index, recording, progress| {
+            let mut survey = Survey::new(recording);
+            let report = Report::of_with(recording, |event| survey.event(event), progress)?;
+            watch(index, recording, &report);
+            let process = ProcessRow::new(merged, index, recording, &report, &mut survey, &job);
+            tasks.add_recorded(&process, survey.into_tasks(recording));
+            totals.add(&process.name, report);
+            processes.push(process);
+            Ok(())
+        });
+        // The driver's log has no times, so it can't say which of its tasks a filter selects.
+        let logged = std::mem::take(&mut job.tasks);
+        let (tasks, unlisted) = tasks.join(logged, &job, merged.filter == Default::default(), &processes);
+        let stages = stages::of(&tasks, &job);
+        let progress = &mut |done| progress(merged.work() + done);
+        let stragglers = match tasks.is_empty() {
+            true => stragglers::among_processes(merged, &mut processes, progress),
+            false => stragglers::among_tasks(merged, &tasks, progress),
+        };
+        let notices =
+            [job.notices, Vec::from_iter(unlisted), processes::sharing(&processes), totals.notices()].concat();
+        let mut report = Self {
+            verdict: String::new(),
+            application: job.application,
+            started_unix_ns: merged.unix_ns,
+            duration_ns: processes.iter().map(|process| process.end_ns).max().unwrap_or(0),
+            gpu_ns: sum(processes.iter().map(|process| process.gpu_ns)),
+            gpu_skew: processes::gpu_skew(&processes),
+            communication: processes.iter().filter_map(|process| process.communication).reduce(Communication::plus),
+            stragglers,
+            findings: totals.findings(),
+            processes,
+            missing,
+            stages,
+            tasks,
+            regions: totals::rows(totals.regions),
+            operators: totals::rows(totals.operators),
+            kernels: totals::rows(totals.kernels),
+            losses: totals.losses,
+            notices,
+        };
+        report.verdict = verdict::verdict(&report);
+        report
+    }
+}
+
+fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
+    amounts.into_iter().fold(0, u64::saturating_add)
+}
+
+/// Of two in the middle, the lower: one straggler of two must not count as usual.
+fn median(amounts: impl IntoIterator<Item = u64>) -> Option<u64> {
+    let mut amounts = Vec::from_iter(amounts);
+    let middle = amounts.len().checked_sub(1)? / 2;
+    Some(*amounts.select_nth_unstable(middle).1)
+}
