@@ -29,10 +29,10 @@ help: ## List the targets
 demo: dist ## Profile an example and print its report
 	@scripts/demo
 
-dist: native ## Write the agent, the annotations and the command to build/dist
+dist: native ## Write the agent, the annotations, the Spark plugin and the command to build/dist
 	$(GRADLE) :dist
 
-install: native ## Put the Gradle plugin, the agent and the annotations in the local Maven repository
+install: native ## Put the Gradle and Spark plugins, the agent and the annotations in the local Maven repository
 	$(GRADLE) publishToMavenLocal
 	@echo "The local Maven repository has dev.gpuprof now. docs/gradle.md and docs/maven.md show how to use it."
 
@@ -82,7 +82,7 @@ examples:
 	$(GRADLE) -p examples installDist
 
 test-build: dist examples
-	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs :tests:install:libraries
+	$(GRADLE) :tests:programs:jar :tests:agent:libraries :tests:torch:programs :tests:install:libraries :tests:spark:homes
 	$(MAKE) --no-print-directory --silent --jobs=2 --file tests/native.mk
 
 lint: python-tools

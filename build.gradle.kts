@@ -30,8 +30,8 @@ subprojects {
     }
 }
 
-for (published in listOf(":annotations", ":agent", ":gradle-plugin")) {
-    project(published).apply(from = rootDir.resolve("gradle/publishing.gradle.kts"))
+for (published in listOf(":annotations", ":agent", ":gradle-plugin", ":spark")) {
+    findProject(published)?.apply(from = rootDir.resolve("gradle/publishing.gradle.kts"))
 }
 
 val distributed = configurations.create("distributed") { isTransitive = false }
@@ -39,11 +39,12 @@ val distributed = configurations.create("distributed") { isTransitive = false }
 dependencies {
     distributed(project(":annotations"))
     distributed(project(":agent", "shadow"))
+    findProject(":spark")?.let { distributed(project(it.path)) }
 }
 
 tasks.register<Sync>("dist") {
     group = "distribution"
-    description = "Writes the agent, the annotations and the command to build/dist."
+    description = "Writes the agent, the annotations, the Spark plugin and the command to build/dist."
     from(distributed) { rename("-[0-9.]+\\.jar$", ".jar") }
     dependsOn(":agent:buildNative")
     val processor = System.getProperty("os.arch").replace("amd64", "x86_64")
@@ -54,7 +55,7 @@ tasks.register<Sync>("dist") {
 
 // The linters work on files, not source sets, because the tests compile some programs themselves.
 val javaSources = fileTree(rootDir) {
-    include(listOf("annotations", "agent", "gradle-plugin", "examples", "tests").map { "$it/**/*.java" })
+    include(listOf("annotations", "agent", "gradle-plugin", "spark", "examples", "tests").map { "$it/**/*.java" })
     exclude("**/build/**")
 }
 

@@ -23,6 +23,7 @@ include("annotations", "agent", "gradle-plugin")
 
 // A build that includes this one, as examples/ does, wants only the plugin.
 if (gradle.parent == null) {
+    include("spark")
     val folders = rootDir.resolve("tests").listFiles().orEmpty().sorted()
     for (folder in folders.filter { it.resolve("build.gradle.kts").isFile }) {
         include("tests:${folder.name}")

@@ -15,6 +15,11 @@ val hooks = sourceSets.create("hooks")
 // The entry points are Java 8 bytecode, so that an old JVM gets a message and runs on.
 val entry = sourceSets.create("entry") { compileClasspath += sourceSets.main.get().output }
 
+// For the Spark plugin, which calls the hooks itself.
+configurations.consumable("hooksApi") {
+    outgoing.artifact(tasks.named<JavaCompile>(hooks.compileJavaTaskName).flatMap { it.destinationDirectory })
+}
+
 dependencies {
     compileOnly(hooks.output)
     implementation(libs.asm)

@@ -6,6 +6,7 @@ val summary = mapOf(
     "agent" to "The Java agent of gpuprof, a GPU profiler for JVM programs, with its native parts and its command.",
     "annotations" to "@GpuRegion and the GpuProf API of gpuprof, a GPU profiler for JVM programs.",
     "gradle-plugin" to "The Gradle plugin of gpuprof, a GPU profiler for JVM programs.",
+    "spark" to "The Apache Spark plugin of gpuprof, a GPU profiler for JVM programs.",
 ).getValue(project.name)
 
 plugins.withType<JavaPlugin> {
@@ -49,7 +50,7 @@ publishing.publications.withType<MavenPublication>().configureEach {
 }
 
 // The Gradle plugin's own publications, its marker among them, come from java-gradle-plugin.
-if (project.name == "annotations") {
+if (project.name in listOf("annotations", "spark")) {
     afterEvaluate { publishing.publications.create<MavenPublication>("maven") { from(components["java"]) } }
 }
 

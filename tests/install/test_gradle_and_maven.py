@@ -195,7 +195,9 @@ def test_a_published_folder_has_what_the_local_repository_has(installed, publish
     assert artifacts(published) == artifacts(installed)
 
 
-@pytest.mark.parametrize("name", ["gpuprof-agent", "gpuprof-annotations", "gpuprof-gradle-plugin"])
+@pytest.mark.parametrize(
+    "name", ["gpuprof-agent", "gpuprof-annotations", "gpuprof-gradle-plugin", "gpuprof-spark"]
+)
 def test_each_publication_has_sources_javadoc_a_licence_and_no_dependencies(published, name):
     [pom] = (published / name).glob("*/*.pom")
     model = ElementTree.parse(pom)

@@ -1,0 +1,78 @@
+package dev.gpuprof.spark;
+
+import java.io.IOException;
+import java.time.Duration;
+import org.apache.hadoop.fs.Path;
+
+/** Brings an executor's recording to the run's folder. */
+final class ExecutorUpload implements Uploader.Source {
+  /** In local mode, the executor starts well before the driver has an id or a folder. */
+  private static final Duration FIRST_WAIT = Duration.ofSeconds(10);
+
+  private static final Duration LATER_WAIT = Duration.ofSeconds(1);
+
+  private final String executor;
+  private final DriverLink driver;
+  private final Store store;
+  private boolean joined;
+  private Duration driverWait = FIRST_WAIT;
+  private RecordingCopy copy;
+  private volatile Checkpoint checkpoint;
+
+  ExecutorUpload(String executor, DriverLink driver, Store store) {
+    this.executor = executor;
+    this.driver = driver;
+    this.store = store;
+  }
+
+  /** Without this call, the first round asks the driver for the id. */
+  void join(String application) {
+    Agent.join(executor, application);
+    joined = true;
+  }
+
+  String whereItStays() {
+    return checkpoint == null ? "" : "; the recording stays in " + checkpoint.folder.getParent();
+  }
+
+  @Override
+  public void prepare(boolean last) throws InterruptedException, Refusal {
+    if (!joined) {
+      join(awaitDriver(Request.APPLICATION, "the driver does not answer"));
+    }
+    Checkpoint before = checkpoint;
+    if (before == null || last) {
+      driver.compareClocks();
+    }
+    checkpoint = Agent.checkpoint(last);
+    if (before == null) {
+      Log.info("executor " + executor + " records into " + checkpoint.folder.getParent());
+    } else if (!last && checkpoint.segments > before.segments) {
+      driver.compareClocks();
+    }
+  }
+
+  @Override
+  public void upload() throws IOException, InterruptedException, Refusal {
+    if (copy == null) {
+      String run = awaitDriver(Request.FOLDER, "the driver has not made the run's folder");
+      copy = new RecordingCopy(store.folder(new Path(run), "executor-" + executor, "recording"));
+    }
+    copy.advanceTo(checkpoint);
+  }
+
+  @Override
+  public void close() {
+    store.close();
+  }
+
+  private String awaitDriver(Request request, String otherwise)
+      throws InterruptedException, Refusal {
+    String answer = driver.await(request, driverWait);
+    if (answer == null) {
+      driverWait = LATER_WAIT;
+      throw new Refusal(otherwise);
+    }
+    return answer;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.gpuprof.spark;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+
+/** The driver's view of the profiled executors. It repeats their first problems in its log. */
+final class Roster {
+  private static final int MOST_NAMED = 5;
+
+  private final Set<String> copying = new HashSet<>();
+  private boolean anyJoined;
+  private int refused;
+  private int incomplete;
+
+  static String notProfiled(String executor, String cause) {
+    return "executor " + executor + " is not profiled: " + cause;
+  }
+
+  static String incompleteCopy(String executor, String cause) {
+    return "the copy from executor " + executor + " is incomplete: " + cause;
+  }
+
+  synchronized void joined(String executor) {
+    anyJoined = true;
+    copying.add(executor);
+  }
+
+  synchronized boolean anyJoined() {
+    return anyJoined;
+  }
+
+  /** The cause is nearly always the same for all. */
+  synchronized void refused(String executor, String cause) {
+    if (refused++ == 0) {
+      Log.warn(notProfiled(executor, cause));
+    }
+  }
+
+  /** The problem is null if there is none. */
+  synchronized void left(String executor, String problem) {
+    if (problem != null && incomplete++ < MOST_NAMED) {
+      Log.warn(incompleteCopy(executor, problem));
+    }
+    copying.remove(executor);
+    notifyAll();
+  }
+
+  /** A cluster may kill the executors once the driver has gone, and the user will merge then. */
+  synchronized void awaitLastCopies(long deadline) throws InterruptedException {
+    while (!copying.isEmpty() && Threads.nanosUntil(deadline) > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, Threads.nanosUntil(deadline));
+    }
+    if (!copying.isEmpty()) {
+      String silent = String.join(", ", new TreeSet<>(copying));
+      Log.warn("these executors have not confirmed their last copy: " + silent);
+    }
+    if (incomplete > MOST_NAMED) {
+      Log.warn("the copies from " + incomplete + " executors are incomplete");
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Profiles the executors of an Apache Spark application. See {@link GpuProfPlugin}. */
+package dev.gpuprof.spark;
