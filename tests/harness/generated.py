@@ -17,9 +17,18 @@ Entry = dict[str, Any]
 
 def generate(kind: str, events: int, folder: Path, *, release: bool = False) -> int:
     """`kind` is "launches", "training" or "inspected". Returns how many events: a few more."""
+    return _run_generator([kind, events, folder], release)
+
+
+def generate_ranks(count: int, events: int, folder: Path, *, release: bool = False) -> int:
+    """Each has that many events, and the middle one is a straggler."""
+    return _run_generator(["ranks", events, folder, count], release)
+
+
+def _run_generator(words: Sequence[object], release: bool) -> int:
     cargo = ["cargo", "run", "--quiet", "--locked", "--package", "gpuprof-format"]
     options = ["--example", "generate", *(["--release"] if release else [])]
-    arguments = ["--", kind, str(events), str(folder)]
+    arguments = ["--", *map(str, words)]
     return int(subprocess.check_output([*cargo, *options, *arguments], cwd=ROOT))
 
 
