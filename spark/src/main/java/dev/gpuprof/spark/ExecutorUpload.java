@@ -69,7 +69,7 @@ final class ExecutorUpload implements Uploader.Source {
   private String awaitDriver(Request request, String otherwise)
       throws InterruptedException, Refusal {
     String answer = driver.await(request, driverWait);
-    if (answer == null) {
+    if (answer == null || answer.isEmpty()) {
       driverWait = LATER_WAIT;
       throw new Refusal(otherwise);
     }

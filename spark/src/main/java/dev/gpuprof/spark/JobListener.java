@@ -15,6 +15,7 @@ import org.apache.spark.TaskKilled;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationEnd;
+import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.scheduler.SparkListenerExecutorAdded;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.apache.spark.scheduler.SparkListenerJobEnd;
@@ -35,6 +36,7 @@ final class JobListener extends SparkListener {
   private final StageTable stages;
   private final Roster roster;
   private final BiConsumer<String, ObjectNode> log;
+  private final QueryNames queries = new QueryNames();
   private final CountDownLatch running = new CountDownLatch(1);
 
   JobListener(
@@ -88,9 +90,15 @@ final class JobListener extends SparkListener {
   }
 
   @Override
+  public void onOtherEvent(SparkListenerEvent event) {
+    queries.note(event);
+  }
+
+  @Override
   public void onStageSubmitted(SparkListenerStageSubmitted event) {
     StageInfo info = event.stageInfo();
-    Stage stage = stages.submitted(info.stageId(), info.attemptNumber(), info.name());
+    String name = queries.nameOf(info.name(), event.properties());
+    Stage stage = stages.submitted(info.stageId(), info.attemptNumber(), name);
     if (settings.picksStage(info.stageId(), stage.job)) {
       ObjectNode fields = DriverLog.fields().put("id", info.stageId());
       fields.put("attempt", info.attemptNumber());

@@ -57,7 +57,9 @@ final class ProfiledApplication {
       case APPLICATION:
         return fields(id);
       case FOLDER:
-        return fields(upload.runFolder());
+        boolean hasFailed = uploader.failures() > 0;
+        Path run = upload.runFolder();
+        return fields(run == null && hasFailed ? "" : run);
       case STAGE:
         Stage stage = stages.find(Integer.parseInt(message[1]), Integer.parseInt(message[2]));
         return stage == Stage.UNKNOWN ? fields(null) : stage.toFields();

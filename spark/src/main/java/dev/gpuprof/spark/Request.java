@@ -9,7 +9,7 @@ enum Request {
   HELLO,
   /** Gives the application's id, or nothing if it has none yet. */
   APPLICATION,
-  /** Gives the run's folder, or nothing if the driver has not made it yet. */
+  /** Gives the run's folder, nothing if it is not made yet, or an empty text if that has failed. */
   FOLDER,
   /** With a stage and its attempt. Gives its name and any job, or nothing if not known yet. */
   STAGE,
