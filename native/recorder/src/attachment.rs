@@ -37,7 +37,7 @@ pub fn prepare(session: &'static Session, text: &str) -> Result<Vec<String>, Str
     if let Some(path) = options.cupti {
         sources::choose_cupti(path);
     }
-    let rewrite = |env| jvm::rewrite_loaded_classes(env, session, &options.include, &options.exclude);
+    let rewrite = |env| jvm::rewrite_loaded_classes(env, session, Some([&options.include, &options.exclude]));
     let notes = jvm::current().and_then(|jvm| jvm.with_env(c"gpuprof-attach", rewrite));
     Ok(notes.unwrap_or_else(|| vec![jvm::NO_REWRITING.into()]))
 }

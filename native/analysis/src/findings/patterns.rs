@@ -4,6 +4,7 @@ use gpuprof_format::record::{Memory, NO_STACK, NameId};
 
 use crate::correlate::{GpuWork, Operation};
 use crate::idle::{Callers, Kind, Line, Lines, Tally};
+use crate::read::Names;
 
 /// Below this size a copy's time is mostly its fixed cost.
 pub const SMALL_COPY_BYTES: u64 = 64 * 1024;
@@ -23,7 +24,7 @@ pub enum Pattern {
 impl Pattern {
     pub const ALL: [Self; 5] = [Self::Pageable, Self::SmallCopies, Self::Wait, Self::TinyKernels, Self::SmallGrid];
 
-    pub fn of(work: &GpuWork, multiprocessors: u32) -> Option<Self> {
+    pub fn of(work: &GpuWork, multiprocessors: u32, names: &Names) -> Option<Self> {
         let is_loose = work.work.graph == 0;
         match work.operation {
             _ if work.slowed_by.is_some() => None,
@@ -32,7 +33,10 @@ impl Pattern {
             | Operation::Copy { destination: Memory::Pageable, .. } => Some(Self::Pageable),
             Operation::Copy { .. } => None,
             _ if work.work.duration < TINY_KERNEL_NS => is_loose.then_some(Self::TinyKernels),
-            Operation::Kernel { grid, .. } if blocks(grid) <= u64::from(multiprocessors / 2) => Some(Self::SmallGrid),
+            // NCCL leaves most of the device to other kernels on purpose.
+            Operation::Kernel { name, grid, .. } if blocks(grid) <= u64::from(multiprocessors / 2) => {
+                (!names.is_communication(name)).then_some(Self::SmallGrid)
+            }
             _ => None,
         }
     }

@@ -104,7 +104,7 @@ impl Device {
         let next = Edge {
             launch: work.launch,
             region: work.regions.innermost().map(|key| key.name),
-            pattern: Pattern::of(work, self.multiprocessors),
+            pattern: Pattern::of(work, self.multiprocessors, facts.samples.names),
             pageable,
             upload: copy == Some(Direction::HostToDevice),
             loose_kernel_ns: (is_kernel && work.work.graph == 0 && work.slowed_by.is_none())

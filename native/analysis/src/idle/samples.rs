@@ -37,7 +37,7 @@ impl Timed for Seen {
 }
 
 pub struct Samples<'a> {
-    names: &'a Names,
+    pub names: &'a Names,
     log: Log<Seen>,
     threads: HashSet<ThreadId>,
     count: u64,

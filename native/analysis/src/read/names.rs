@@ -54,6 +54,14 @@ impl Names {
         self.preferred = Some(demangler);
     }
 
+    /// NCCL's kernels, as in `ncclDevKernel_AllReduce_Sum_f32_RING_LL` and `ncclKernel_SendRecv`, mangled or not.
+    pub(crate) fn is_communication(&self, id: NameId) -> bool {
+        let name = self.get(id);
+        name.strip_prefix("_Z")
+            .map_or(name, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()))
+            .starts_with("nccl")
+    }
+
     /// A kernel's name as its source spells it.
     pub fn demangled(&self, id: NameId) -> &str {
         let Some(Name { text, demangled }) = self.by_id.get(&id) else { return MISSING };

@@ -16,6 +16,7 @@ mod jvm_rows;
 mod kernels;
 mod launch_ids;
 mod memory;
+mod merged;
 mod operators;
 mod schedules;
 mod script;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use gpuprof_analysis::code::CodeObjects;
+use gpuprof_analysis::merged::Merged;
+use gpuprof_analysis::merged::report::MergedReport;
 use gpuprof_analysis::read::{Item, Recording, State};
 use gpuprof_analysis::report::Report;
 use gpuprof_format::VERSION;
@@ -27,12 +29,19 @@ fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn recordings_of(format: u32) -> Vec<Recording> {
-    inside(&folder_of(format)).filter(|path| path.is_dir()).map(|path| Recording::open(&path).unwrap()).collect()
+    let open = |path: PathBuf| match Merged::open(&path) {
+        Ok(merged) => merged.members.iter().map(|member| merged.open_member(member).unwrap()).collect(),
+        Err(_) => vec![Recording::open(&path).unwrap()],
+    };
+    inside(&folder_of(format)).filter(|path| path.is_dir()).flat_map(open).collect()
 }
 
 /// Each path leads into the report's JSON.
 fn assert_figures(recording: &Recording, expected: Value) {
-    let report = serde_json::to_value(Report::of(recording, &mut drop).unwrap()).unwrap();
+    assert_in(&json!(Report::of(recording, &mut drop).unwrap()), expected);
+}
+
+fn assert_in(report: &Value, expected: Value) {
     for (path, figure) in expected.as_object().unwrap() {
         let found = match path.split_once("/*") {
             Some((list, field)) => {
@@ -146,6 +155,28 @@ fn format_1_gives_the_figures_of_a_dump() {
         "/losses/*/count": [5],
     });
     assert_figures(&recording, figures);
+}
+
+#[test]
+fn format_1_gives_the_figures_of_a_merged_spark_application() {
+    let report = MergedReport::of(&Merged::open(&folder_of(1).join("merged")).unwrap(), &mut drop);
+    let figures = json!({
+        "/application/name": "made up",
+        "/processes/*/name": ["executor 0", "executor 1"],
+        "/processes/*/host": ["a", "b"],
+        "/processes/*/state": ["finished", "crashed"],
+        "/processes/*/lost": [null, "code 137"],
+        "/processes/*/start_ns": [0, 5000 * US],
+        "/processes/*/clock/uncertainty_ns": [50 * US, 200 * US],
+        "/missing/*/name": ["executor 2"],
+        "/stages/*/name": ["count at Job.java:7"],
+        "/stages/*/job": [4],
+        "/tasks/*/outcome": ["succeeded", "lost", "lost"],
+        "/tasks/*/recorded": ["whole", "part", "no"],
+        "/tasks/*/gpu_ns": [300 * US, 300 * US, 0],
+        "/tasks/*/records_read": [10, 0, 0],
+    });
+    assert_in(&json!(report), figures);
 }
 
 /// A ring has its counters by number, so a new one in the middle would misname those of a killed run.

@@ -77,6 +77,6 @@ fn attach(env: Env, options: Options, installation: Installation, hooks_class: O
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_gpuprof_agent_Recorder_rewriteLoadedClasses(env: Env, _: Object) {
     in_session(|session| {
-        classes::rewrite_loaded_classes(env, session, &[], &[]).into_iter().for_each(|note| session.notice(note));
+        classes::rewrite_loaded_classes(env, session, None).into_iter().for_each(|note| session.notice(note));
     });
 }

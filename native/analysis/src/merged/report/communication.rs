@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-use gpuprof_format::record::NameId;
 use serde::Serialize;
 
 use super::sum;
@@ -57,25 +55,19 @@ impl Device {
 
 pub struct Meter<'a> {
     names: &'a Names,
-    is_communication: HashMap<NameId, bool>,
     devices: BTreeMap<u32, Device>,
-}
-
-/// As in `ncclDevKernel_AllReduce_Sum_f32_RING_LL(…)` and `ncclKernel_SendRecv_…`.
-pub fn is_communication(kernel: &str) -> bool {
-    kernel.trim_start_matches("void ").starts_with("nccl")
 }
 
 impl<'a> Meter<'a> {
     pub fn new(names: &'a Names) -> Self {
-        Self { names, is_communication: HashMap::default(), devices: BTreeMap::new() }
+        Self { names, devices: BTreeMap::new() }
     }
 
     pub fn add(&mut self, work: &GpuWork) {
         let Operation::Kernel { name, .. } = work.operation else { return };
         let device = self.devices.entry(work.work.device).or_default();
         device.either.add(work.time());
-        if *self.is_communication.entry(name).or_insert_with(|| is_communication(self.names.demangled(name))) {
+        if self.names.is_communication(name) {
             device.communicating.add(work.time());
             (device.kernels, device.gpu_ns) = (device.kernels + 1, sum([device.gpu_ns, work.work.duration]));
         } else {

@@ -6,6 +6,7 @@ mod profile;
 mod stages;
 mod stragglers;
 mod survey;
+mod suspects;
 mod tasks;
 mod text;
 mod totals;
@@ -27,6 +28,7 @@ pub use stragglers::{Difference, Straggler};
 use survey::Survey;
 pub use tasks::{Recorded, TaskRow};
 use totals::Totals;
+pub(crate) use totals::listed;
 pub use totals::{SharedFinding, TotalRow};
 
 /// How many times the members may be read.
@@ -56,6 +58,9 @@ pub struct MergedReport {
     pub kernels: Vec<TotalRow>,
     pub losses: Vec<LossRow>,
     pub notices: Vec<String>,
+    /// That of the members' folders.
+    #[serde(skip)]
+    pub folder: std::path::PathBuf,
 }
 
 impl MergedReport {
@@ -112,6 +117,7 @@ impl MergedReport {
             kernels: totals::rows(totals.kernels),
             losses: totals.losses,
             notices,
+            folder: merged.folder.clone(),
         };
         report.verdict = verdict::verdict(&report);
         report

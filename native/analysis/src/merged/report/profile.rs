@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use gpuprof_format::record::{PauseKind, StackId, ThreadId};
+use gpuprof_format::job::TASK_REGION;
+use gpuprof_format::record::{NameId, PauseKind, StackId, ThreadId};
 use serde::Serialize;
 
-use super::communication::{Meter, is_communication};
+use super::communication::Meter;
 use super::sum;
 use super::survey::TaskRegions;
 use crate::correlate::{Event, Interval, Place, Sink, correlate};
@@ -39,7 +40,9 @@ impl Spent {
     }
 }
 
-pub type Profile = BTreeMap<(Activity, String), Spent>;
+/// With a name, and for GPU work its region.
+pub type Key = (Activity, String, Option<String>);
+pub type Profile = BTreeMap<Key, Spent>;
 
 /// Stretches that don't overlap, in order, each with the number of the profile that it counts towards. Those under a
 /// thread are tasks, and those under `None` cover all threads.
@@ -50,21 +53,23 @@ enum Source {
     Gc,
     Wait,
     Stack(StackId),
-    Step(Step),
+    Region(NameId),
+    Work(Step, Option<NameId>),
 }
 
 impl Source {
-    fn describe(self, journal: &Journal) -> Option<(Activity, String)> {
-        let name = |step: Step| step.label(&journal.names).name;
+    fn describe(self, Journal { names, stacks, .. }: &Journal) -> Option<Key> {
         Some(match self {
-            Self::Gc => (Activity::Gc, "garbage collection".into()),
-            Self::Wait => (Activity::Wait, "waiting for the GPU".into()),
-            Self::Stack(stack) => (Activity::JavaLine, journal.stacks.java_line(stack)?),
-            Self::Step(step @ Step::Region(_)) => (Activity::Region, name(step)),
-            Self::Step(step @ Step::Kernel(_)) => {
-                (Activity::Kernel, Some(name(step)).filter(|it| !is_communication(it))?)
+            Self::Gc => (Activity::Gc, "garbage collection".into(), None),
+            Self::Wait => (Activity::Wait, "waiting for the GPU".into(), None),
+            Self::Stack(stack) => (Activity::JavaLine, stacks.java_line(stack)?, None),
+            Self::Region(name) => (Activity::Region, names.get(name).into(), None),
+            Self::Work(Step::Kernel(name), _) if names.is_communication(name) => return None,
+            Self::Work(step, region) => {
+                let region = region.map(|id| names.get(id)).filter(|name| !name.starts_with(TASK_REGION));
+                let kind = if step.is_kernel() { Activity::Kernel } else { Activity::Copy };
+                (kind, step.label(names).name, region.map(String::from))
             }
-            Self::Step(step) => (Activity::Copy, name(step)),
         })
     }
 }
@@ -103,7 +108,7 @@ impl Sink for Pass<'_> {
     fn event(&mut self, event: Event<'_>) {
         let (thread, time, source, ns) = match event {
             Event::Region { key, slice, host, .. } => {
-                (slice.thread, slice.time.start, Source::Step(Step::Region(key.name)), host.own)
+                (slice.thread, slice.time.start, Source::Region(key.name), host.own)
             }
             Event::Call { kind, slice, .. } if kind.waits() => {
                 (slice.thread, slice.time.start, Source::Wait, slice.time.duration)
@@ -114,7 +119,14 @@ impl Sink for Pass<'_> {
             Event::Pause { kind: PauseKind::Collection, time, .. } => return self.add_pause(time),
             Event::Work(work) => {
                 let at = self.tasks.around(work).or(work.launch).unwrap_or(Place { thread: 0, time: work.start });
-                if self.add(at, Source::Step(Step::of(work.operation)), work.work.duration).is_some() {
+                if self
+                    .add(
+                        at,
+                        Source::Work(Step::of(work.operation), work.regions.innermost().map(|key| key.name)),
+                        work.work.duration,
+                    )
+                    .is_some()
+                {
                     self.communication.add(work);
                 }
                 return;

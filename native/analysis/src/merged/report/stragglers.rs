@@ -7,18 +7,15 @@ use gpuprof_format::job::Outcome;
 use serde::Serialize;
 
 use super::profile::{self, Activity, Profile, Stretches};
-use super::{ProcessRow, Recorded, TaskRow, median, stages, sum};
+use super::suspects::{Suspect, is_slower};
+use super::{ProcessRow, TaskRow, median, stages, sum};
 use crate::merged::Merged;
 use crate::read::State;
-use crate::report::format_count;
 
 const MOST_STRAGGLERS: usize = 5;
 const MOST_DIFFERENCES: usize = 6;
 /// A difference explains at least this part of the time lost.
 const LEAST_PART: u64 = 10;
-/// Spark's own scheduling makes tasks differ by less.
-const SLOW_TASK: f64 = 1.5;
-const LEAST_TASK_EXCESS_NS: u64 = 100_000_000;
 const SLOW_PROCESS: f64 = 1.1;
 
 #[derive(Debug, Default, Serialize)]
@@ -44,6 +41,8 @@ pub struct Straggler {
 pub struct Difference {
     pub kind: Activity,
     pub name: String,
+    /// The innermost region that GPU work was launched in, other than a task.
+    pub region: Option<String>,
     pub ns: u64,
     /// The mean of the others.
     pub usual_ns: u64,
@@ -71,11 +70,12 @@ impl Straggler {
 
     /// Each profile comes with the number of tasks or steps that it adds up.
     fn compare(&mut self, (own, own_units): (&Profile, usize), (others, units): (&Profile, usize)) {
-        let difference = |(key @ (kind, name), spent): (&(Activity, String), &profile::Spent)| {
+        let difference = |(key @ (kind, name, region), spent): (&profile::Key, &profile::Spent)| {
             let usual = others.get(key).copied().unwrap_or_default();
             Difference {
                 kind: *kind,
                 name: name.clone(),
+                region: region.clone(),
                 ns: spent.ns / own_units as u64,
                 usual_ns: usual.ns / units as u64,
                 count: spent.count as f64 / own_units as f64,
@@ -89,62 +89,12 @@ impl Straggler {
     }
 }
 
-fn is_slower(time: u64, usual: u64, factor: f64) -> bool {
-    time as f64 > usual as f64 * factor
-}
-
-struct Suspect<'a> {
-    task: &'a TaskRow,
-    usual_ns: u64,
-    /// The tasks of its stage that were not slow.
-    peers: Vec<&'a TaskRow>,
-}
-
-impl<'a> Suspect<'a> {
-    fn of(stage: Vec<&'a TaskRow>) -> Option<Self> {
-        let usual_ns = median(stage.iter().map(|task| task.host_ns))?;
-        let (slow, peers): (Vec<_>, _) =
-            stage.into_iter().partition(|task| is_slower(task.host_ns, usual_ns, SLOW_TASK));
-        let slow = slow.into_iter().filter(|task| task.host_ns - usual_ns >= LEAST_TASK_EXCESS_NS);
-        Some(Self { task: slow.max_by_key(|task| (!is_first(task), task.host_ns))?, usual_ns, peers })
-    }
-
-    fn whole_peers(&self) -> impl Iterator<Item = &&'a TaskRow> {
-        self.peers.iter().filter(|peer| peer.recorded == Recorded::Whole)
-    }
-
-    fn notes(&self) -> Vec<String> {
-        let (task, mut notes) = (self.task, Vec::new());
-        if let Some((own, usual)) =
-            task.records_read.zip(median(self.peers.iter().filter_map(|peer| peer.records_read)))
-            && is_slower(own, usual, SLOW_TASK)
-        {
-            let [own, usual] = [own, usual].map(format_count);
-            notes.push(format!("It read {own} records, against the usual {usual}; repartition the data more evenly."));
-        }
-        if is_first(task) {
-            notes.push("It was the first that its executor recorded, so its time may be that of warming up.".into());
-        }
-        match task.recorded {
-            Recorded::No => notes.push("It was not recorded, so only Spark's own figures are known.".into()),
-            _ if self.whole_peers().count() == 0 => notes.push("No usual task was recorded to compare it with.".into()),
-            Recorded::Part => notes.push("Only a part of it was recorded.".into()),
-            Recorded::Whole => {}
-        }
-        notes
-    }
-}
-
-fn is_first(task: &TaskRow) -> bool {
-    task.at.is_some_and(|at| at.is_first)
-}
-
 pub fn among_tasks(merged: &Merged, tasks: &[TaskRow], progress: &mut dyn FnMut(u64)) -> Vec<Straggler> {
     // One that Spark killed for a quicker attempt was a straggler too.
     let ran = tasks.iter().filter(|task| matches!(task.outcome, Outcome::Succeeded | Outcome::Killed));
     let by_stage = stages::grouped(ran, |task| (task.stage, task.stage_attempt));
     let mut suspects: Vec<_> = by_stage.into_values().filter_map(Suspect::of).collect();
-    suspects.sort_by_key(|suspect| (is_first(suspect.task), Reverse(suspect.task.host_ns - suspect.usual_ns)));
+    suspects.sort_by_key(|suspect| Reverse(suspect.weight()));
     suspects.truncate(MOST_STRAGGLERS);
 
     // Each has two profiles: its own, and then its peers'.

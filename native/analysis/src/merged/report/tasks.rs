@@ -48,6 +48,13 @@ pub struct TaskRow {
     pub(super) at: Option<Whereabouts>,
 }
 
+impl TaskRow {
+    /// What its recording has of it, on the timeline. That is less than `host_ns` if a crash or a filter cut it.
+    pub fn recorded_time(&self) -> Option<Interval> {
+        Some(Interval { start: self.start_ns?, duration: self.at?.time.duration })
+    }
+}
+
 /// A task's region, in the terms of its own recording.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Whereabouts {

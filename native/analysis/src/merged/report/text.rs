@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use gpuprof_format::text::printable;
+use gpuprof_format::text::{printable, shell_word};
 
 use super::totals::listed;
 use super::{MergedReport, ProcessRow, StageRow, Straggler, TotalRow};
@@ -54,7 +54,10 @@ impl MergedReport {
         text += &lines(self.notices.iter().map(|notice| format!("Notice: {notice}")));
         let example = self.stragglers.first().and_then(|slow| self.processes.iter().find(|it| it.name == slow.process));
         let advice = |it: &ProcessRow| {
-            format!("Each process has a report of its own: gpuprof report DIR/recording/{}", it.folder)
+            format!(
+                "Each process has a report of its own: gpuprof report {}",
+                shell_word(&self.folder.join(&it.folder).to_string_lossy())
+            )
         };
         text + &lines(example.or(self.processes.first()).map(advice))
     }
@@ -78,7 +81,12 @@ impl MergedReport {
         let mut stages = Vec::from_iter(&self.stages);
         stages.sort_by_key(|stage| Reverse((stage.gpu_ns, stage.host_ns)));
         let columns = ["job", "stage", "tasks", "host", "GPU", "kernels", "median", "slowest", "skew", "name"];
-        let text = table("Stages", &columns, stages.iter().map(|stage| stage_row(stage)).collect(), top);
+        let text = table(
+            "Stages, the most GPU time first",
+            &columns,
+            stages.iter().map(|stage| stage_row(stage)).collect(),
+            top,
+        );
         let shares = stages.iter().flat_map(|stage| stage.processes.iter().map(move |process| (stage, process)));
         let rows = shares.map(|(stage, it)| {
             let (gpu, its_share) = (time(it.gpu_ns), percent(share(it.gpu_ns, stage.gpu_ns)));
@@ -103,7 +111,7 @@ impl MergedReport {
         }
         let row = |it: &ProcessRow| {
             let mut row = vec![time(it.start_ns), time(it.duration_ns), percent(it.busy_share), time(it.gpu_ns)];
-            row.extend([count(it.kernels), bytes(it.peak_memory_bytes)]);
+            row.extend([count(it.kernels), or_nothing(Some(it.peak_memory_bytes).filter(|&peak| peak > 0), bytes)]);
             if self.communication.is_some() {
                 row.push(or_nothing(it.communication, |its| time(its.busy_ns)));
                 row.push(or_nothing(it.communication, |its| percent(its.overlapped_share)));

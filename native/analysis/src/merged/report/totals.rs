@@ -38,7 +38,7 @@ pub struct SharedFinding {
     #[serde(flatten)]
     pub finding: Finding,
     pub process: String,
-    /// All that have a finding of this kind at this place.
+    /// All that have a finding like it.
     pub processes: Vec<String>,
 }
 
@@ -50,7 +50,7 @@ pub struct Totals {
     pub operators: ByName,
     pub kernels: ByName,
     pub losses: Vec<LossRow>,
-    findings: BTreeMap<(&'static str, Option<String>, Option<String>), SharedFinding>,
+    findings: BTreeMap<(&'static str, String), SharedFinding>,
     /// The first few processes that have each, and how many do.
     notices: BTreeMap<String, (Vec<String>, usize)>,
 }
@@ -121,7 +121,8 @@ impl Totals {
     }
 
     fn add_finding(&mut self, process: &str, finding: Finding) {
-        let key = (finding.kind, finding.location.clone(), finding.region.clone());
+        // A title names the method, and may count places, which differs between processes.
+        let key = (finding.kind, finding.title.replace(|c: char| c.is_ascii_digit(), ""));
         let first = || SharedFinding { finding: finding.clone(), process: process.into(), processes: Vec::new() };
         let shared = self.findings.entry(key).or_insert_with(first);
         if finding.at_stake_ns > shared.finding.at_stake_ns {

@@ -1,5 +1,6 @@
 //! The merged report's first lines: where the GPU time went, who held the others up, and what is not known.
 
+use gpuprof_format::job::TASK_REGION;
 use gpuprof_format::merged::Method;
 use gpuprof_format::text::join_lines;
 
@@ -32,7 +33,7 @@ pub fn verdict(report: &MergedReport) -> String {
 
 fn was_compared(report: &MergedReport) -> bool {
     let timed = report.processes.iter().filter(|process| process.own_ns.is_some());
-    timed.count() > 1 || report.stages.iter().any(|stage| stage.tasks > 1)
+    timed.count() > 1 || report.stages.iter().any(|stage| stage.tasks - stage.failed > 1)
 }
 
 fn overview(report: &MergedReport) -> String {
@@ -106,9 +107,12 @@ impl Difference {
     /// Follows a time.
     pub fn phrase(&self) -> String {
         let name = shortened(&self.name, NAME_WIDTH);
+        let from =
+            self.region.as_ref().map(|region| format!(", from {}", shortened(region, NAME_WIDTH))).unwrap_or_default();
         match self.kind {
-            Activity::Gc | Activity::Copy => format!("in {name}"),
-            Activity::Kernel => format!("in the kernel {name}"),
+            Activity::Gc | Activity::Copy => format!("in {name}{from}"),
+            Activity::Kernel => format!("in the kernel {name}{from}"),
+            Activity::Region if name.starts_with(TASK_REGION) => "in the task's own code, outside any region".into(),
             Activity::JavaLine => format!("at {name}, by samples"),
             Activity::Region => format!("in the region {name} itself"),
             Activity::Wait => name,
@@ -144,8 +148,9 @@ fn gaps(report: &MergedReport) -> Vec<String> {
         named("Ended early", those(|it| it.state == State::Crashed), "The last work there is missing."),
         named("Still running", those(|it| it.state == State::Running), "The latest work there is missing."),
         named("Lost data", those(|it| it.incomplete), "The figures are incomplete: see Losses."),
-        (unrecorded > 0)
-            .then(|| format!("The GPU work of {} is missing, in part or whole.", counted(unrecorded, "task", "tasks"))),
+        (unrecorded > 0).then(|| {
+            format!("The GPU work of {} may be missing, in part or whole.", counted(unrecorded, "task", "tasks"))
+        }),
     ];
     lines.into_iter().flatten().collect()
 }

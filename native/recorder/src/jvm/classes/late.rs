@@ -54,7 +54,10 @@ pub(super) fn is_retransforming() -> bool {
 }
 
 /// Makes the regions those of the annotations, the session's patterns and these. Returns notes for the user.
-pub fn rewrite_loaded_classes(env: Env, session: &Session, include: &[String], exclude: &[String]) -> Vec<String> {
+///
+/// Without a `capture`'s includes and excludes, the agent stays, and its classes may be still to come.
+pub fn rewrite_loaded_classes(env: Env, session: &Session, capture: Option<[&[String]; 2]>) -> Vec<String> {
+    let [include, exclude] = capture.unwrap_or_default();
     let mut state = STATE.lock();
     let came_first = session.installation.attachment.is_none();
     let mut notes = Vec::new();
@@ -69,7 +72,7 @@ pub fn rewrite_loaded_classes(env: Env, session: &Session, include: &[String], e
         if state.applied.as_ref().is_none_or(|applied| applied.patterns != patterns) {
             state.apply(env, patterns)?;
         }
-        state.applied.as_ref()?.notes(env)
+        state.applied.as_ref()?.notes(env, capture.is_some())
     });
     notes.extend(more.flatten().unwrap_or_else(|| vec![NO_REWRITING.into()]));
     notes
@@ -135,8 +138,8 @@ impl Regions {
         self.watcher.sieve.has_prefix(name) && ask().and_then(Object::non_null).map(|same| env.release(same)).is_some()
     }
 
-    fn notes(&self, env: Env) -> Option<Vec<String>> {
-        let mut notes = texts(env, self.object.get(), c"unmatchedIncludes")?;
+    fn notes(&self, env: Env, of_patterns: bool) -> Option<Vec<String>> {
+        let mut notes = if of_patterns { texts(env, self.object.get(), c"unmatchedIncludes")? } else { Vec::new() };
         if !self.refused.is_empty() {
             let mut names = self.refused[..self.refused.len().min(REFUSED_CLASSES_NAMED)].join(", ");
             if self.refused.len() > REFUSED_CLASSES_NAMED {

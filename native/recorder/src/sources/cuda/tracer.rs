@@ -15,6 +15,10 @@ use crate::session::Session;
 const STRAGGLER_WAIT: Duration = Duration::from_millis(10);
 const OVERRUN: &str = "GPU work comes faster than it can be collected, so stretches of it are left out and counted; \
                        leave gpuprof a free core";
+/// Before 13.4 Update 1, CUPTI's own thread takes longer for each record the longer it has been attached.
+const FIRST_STEADY_VERSION: u32 = 130_401;
+const AGEING: &str =
+    ". This CUPTI also slows down over a long run; name one from 13.4 Update 1 or later with cupti=PATH";
 
 static CUPTI: RwLock<Option<&'static Cupti>> = RwLock::new(None);
 
@@ -84,7 +88,7 @@ pub fn keep_up(cupti: &Cupti, session: &Session) {
     inspect::between_picks(|| {
         cupti.disable_gpu_work();
         if session.ring.count(Loss::GpuTracingPaused, 1) == 1 {
-            session.notice(OVERRUN.into());
+            session.notice([OVERRUN, if cupti.interface() < FIRST_STEADY_VERSION { AGEING } else { "" }].concat());
         }
         let _ = cupti.flush(false);
         if let Err(error) = cupti.enable_gpu_work() {

@@ -2,6 +2,8 @@ package dev.gpuprof.agent;
 
 /** One attach's patterns, as the recorder asks about them while it rewrites loaded classes. */
 final class LateRegions {
+  private static volatile Patterns latest;
+
   private final Patterns patterns;
   private final RegionTransformer transformer;
 
@@ -11,7 +13,13 @@ final class LateRegions {
   }
 
   static LateRegions of(String[] includes, String[] excludes) {
-    return new LateRegions(new Patterns(includes, excludes));
+    latest = new Patterns(includes, excludes);
+    return new LateRegions(latest);
+  }
+
+  /** Null if there has been no attach. */
+  static Patterns latestPatterns() {
+    return latest;
   }
 
   RegionTransformer transformer() {

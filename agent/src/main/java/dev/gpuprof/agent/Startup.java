@@ -42,6 +42,7 @@ final class Startup {
     Hooks.initialize();
     if (leave) {
       Recorder.rewriteLoadedClasses();
+      tellOfUnmatchedAtExit(LateRegions.latestPatterns(), true);
     }
   }
 
@@ -66,25 +67,32 @@ final class Startup {
   private static void install() {
     Hooks.initialize();
     Patterns patterns = new Patterns(Recorder.patterns(true), Recorder.patterns(false));
-    if (patterns.hasIncludes()) {
-      Runtime.getRuntime().addShutdownHook(new UnmatchedIncludes(patterns));
-    }
+    tellOfUnmatchedAtExit(patterns, false);
     RegionTransformer transformer = new RegionTransformer(patterns);
     Recorder.watchClasses(transformer, transformer.prefixes());
+  }
+
+  private static void tellOfUnmatchedAtExit(Patterns patterns, boolean late) {
+    if (patterns != null && patterns.hasIncludes()) {
+      Runtime.getRuntime().addShutdownHook(new UnmatchedIncludes(patterns, late));
+    }
   }
 
   /** Only at exit is it known that no class will match. */
   private static final class UnmatchedIncludes extends Thread {
     private final Patterns patterns;
+    private final boolean late;
 
-    UnmatchedIncludes(Patterns patterns) {
+    UnmatchedIncludes(Patterns patterns, boolean late) {
       super("gpuprof-patterns");
       this.patterns = patterns;
+      this.late = late;
     }
 
     @Override
     public void run() {
-      for (String notice : patterns.unmatchedIncludes()) {
+      // Each further attach puts its own copy of the patterns in their place.
+      for (String notice : (late ? LateRegions.latestPatterns() : patterns).unmatchedIncludes()) {
         Hooks.notice(notice);
       }
     }
