@@ -25,6 +25,11 @@ def generate_ranks(count: int, events: int, folder: Path, *, release: bool = Fal
     return _run_generator(["ranks", events, folder, count], release)
 
 
+def generate_spark(executors: int, tasks: int, folder: Path, *, release: bool = False) -> int:
+    """Four stages share the tasks. The third has a straggler, and the last executor dies in it."""
+    return _run_generator(["spark", tasks, folder, executors], release)
+
+
 def _run_generator(words: Sequence[object], release: bool) -> int:
     cargo = ["cargo", "run", "--quiet", "--locked", "--package", "gpuprof-format"]
     options = ["--example", "generate", *(["--release"] if release else [])]

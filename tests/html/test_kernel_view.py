@@ -10,7 +10,8 @@ from harness.cubins import nvdisasm
 from harness.generated import edit_journal
 from harness.inspected import inspected, line_with
 
-MARKUP = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>&amp;\"'{json}"
+from .reading import MARKUP
+
 NO_DISASSEMBLY = ("--nvdisasm", "off")
 
 

@@ -1,14 +1,13 @@
 """Using the HTML report of a recording from a real GPU."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from harness import ROOT, Recording
 
+from .reading import about, column, nanoseconds, picture, place, shown_span
+
 RESNET = Recording(ROOT / "examples/recordings/resnet-training")
-UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 
 
 @pytest.fixture
@@ -16,38 +15,8 @@ def page(show):
     return show(RESNET.out)
 
 
-def nanoseconds(text):
-    value, unit = re.search(r"([\d.]+) (ns|µs|ms|s)\b", text).groups()
-    return float(value) * UNITS[unit]
-
-
-def about(exact):
-    """As three digits give it."""
-    return pytest.approx(exact, rel=0.006)
-
-
-def shown_span(page):
-    """Its start and its length."""
-    text = page.locator(".shown-span").inner_text()
-    return nanoseconds(text), nanoseconds(text.split("(")[1])
-
-
-def picture(page, canvas):
-    return page.locator(canvas).first.evaluate("canvas => canvas.toDataURL()")
-
-
-def place(page, selector):
-    page.locator(selector).first.scroll_into_view_if_needed()
-    return page.locator(selector).first.bounding_box()
-
-
 def box(page, label):
     return page.locator(".box").get_by_text(label, exact=True).first
-
-
-def column(page, title):
-    index = page.locator("th").all_inner_texts().index(title)
-    return page.locator(f"td:nth-child({index + 1})").all_text_contents()
 
 
 def test_the_verdict_and_the_findings_are_the_reports(page):

@@ -10,9 +10,10 @@ from harness import ROOT, Recording, compile_java
 from harness.generated import edit_journal, generate
 from harness.programs import fake
 
+from .reading import MARKUP
+
 STORED = ROOT / "examples/recordings"
 STORED_NAMES = sorted(str(it.parent.relative_to(STORED)) for it in STORED.rglob("recording"))
-MARKUP = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>&amp;\"'{json}"
 PROGRAM = """
 public class Main {
   @dev.gpuprof.GpuRegion("work") static void work() {}

@@ -8,18 +8,33 @@ macro_rules! sources {
     ($folder:literal: $($name:literal),*) => { [$(include_str!(concat!("page/", $folder, "/", $name))),*] };
 }
 
-const STYLES: &[&str] =
-    &sources!("styles": "colours.css", "page.css", "overview.css", "charts.css", "tables.css", "kernels.css");
-/// They become one module, so no two may declare the same name. Only the last calls into the others as it loads.
+const STYLES: &[&str] = &sources!("styles": "colours.css", "page.css", "overview.css", "charts.css", "tables.css");
+/// With a page's own they become one module, so no two may declare the same name. Only a page's last calls into the
+/// others as it loads.
 const SCRIPTS: &[&str] = &sources!("scripts":
     "units.js", "dom.js", "theme.js", "paint.js", "tooltip.js", "chart.js", "overview.js", "findings.js", "about.js",
-    "viewport.js", "gestures.js", "gpu-lane.js", "step-lane.js", "memory-lane.js", "timeline.js", "steps.js",
-    "frames.js", "flame-graph.js", "flame.js", "table.js", "tables.js", "roofline.js", "kernels.js", "main.js"
+    "viewport.js", "gestures.js", "lanes.js", "gpu-use.js", "table.js", "tables.js", "frame.js"
 );
 
+pub fn of_process(json: &str) -> String {
+    let scripts = sources!("scripts":
+        "gpu-lane.js", "step-lane.js", "memory-lane.js", "timeline.js", "steps.js", "frames.js", "flame-graph.js",
+        "flame.js", "roofline.js", "kernels.js", "main.js"
+    );
+    with_data(&sources!("styles": "kernels.css"), &scripts, json)
+}
+
+pub fn of_merged(json: &str) -> String {
+    let scripts = sources!("scripts/merged":
+        "stragglers.js", "task-rows.js", "process-lane.js", "timeline.js", "comparisons.js", "main.js"
+    );
+    with_data(&sources!("styles": "merged.css"), &scripts, json)
+}
+
 /// `json` must have no `<` in it.
-pub fn with_data(json: &str) -> String {
-    let (style, script) = (STYLES.concat().replace('\r', ""), one_module(SCRIPTS));
+fn with_data(own_styles: &[&str], own_scripts: &[&str], json: &str) -> String {
+    let style = [STYLES, own_styles].concat().concat().replace('\r', "");
+    let script = one_module(&[SCRIPTS, own_scripts].concat());
     let [style_hash, script_hash] = [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text)));
     format!(
         include_str!("page/page.html"),

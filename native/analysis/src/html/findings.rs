@@ -12,7 +12,7 @@ pub struct Card {
     /// A time or a size, and what it is.
     figure: (String, &'static str),
     share: Option<f64>,
-    evidence: Vec<String>,
+    pub evidence: Vec<String>,
     location: Option<String>,
     stack: Vec<String>,
     remedy: Option<String>,
@@ -26,7 +26,7 @@ pub fn cards<'a>(report: &'a Report, detail: &'a Detail) -> impl Iterator<Item =
     failures.chain(findings).chain(report.memory.growth.iter().map(|row| leak(row, detail)))
 }
 
-fn finding(finding: &Finding, detail: &Detail) -> Card {
+pub fn finding(finding: &Finding, detail: &Detail) -> Card {
     let region = || finding.region.as_ref().map(|region| format!("region {region}"));
     Card {
         title: detail.text(&finding.title),

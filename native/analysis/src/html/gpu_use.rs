@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Span;
 use super::room::{self, Detail, GPU_USE_BYTES};
-use crate::idle::{Bin, Cause, DeviceIdle};
+use crate::idle::{Bin, Cause, DeviceIdle, Timeline};
 use crate::report::{Report, format_count, format_time};
 
 const MOST_LANES: usize = 32;
@@ -23,19 +23,19 @@ pub struct GpuUse {
     notes: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Use {
+#[derive(Clone, Serialize)]
+pub struct Use {
     cause: Option<Cause>,
     label: &'static str,
     /// Summed over the devices.
-    steady_ns: u64,
+    pub steady_ns: u64,
 }
 
 #[derive(Serialize)]
-struct Lane {
+pub struct Lane {
     title: String,
     start: u64,
-    bin_ns: u64,
+    pub bin_ns: u64,
     /// For each bin, pairs of a use and its time.
     bins: Vec<Vec<(usize, u64)>>,
     /// For each bin, one more than the index of the text of its main idle time, or zero.
@@ -43,14 +43,8 @@ struct Lane {
 }
 
 impl GpuUse {
-    /// Of the last bin's recorded time.
     pub fn end(&self) -> u64 {
-        let end = |lane: &Lane| {
-            let (last, before) = lane.bins.split_last()?;
-            let recorded = last.iter().fold(0, |sum: u64, &(_, ns)| sum.saturating_add(ns));
-            Some(lane.start.saturating_add(lane.bin_ns.saturating_mul(before.len() as u64)).saturating_add(recorded))
-        };
-        self.lanes.iter().filter_map(end).max().unwrap_or(0)
+        self.lanes.iter().filter_map(Lane::end).max().unwrap_or(0)
     }
 }
 
@@ -72,14 +66,14 @@ pub fn of(report: &Report, base: u64) -> GpuUse {
         GpuUse {
             uses: uses(report),
             lanes,
-            texts: texts.all.iter().map(|text| detail.text(text)).collect(),
+            texts: texts.finish(detail),
             steady: steady_span(devices, base),
             notes: [basis, bins, left_out].into_iter().flatten().collect(),
         }
     })
 }
 
-fn uses(report: &Report) -> Vec<Use> {
+pub fn uses(report: &Report) -> Vec<Use> {
     let idle = &report.idle.all;
     let busy = Use { cause: None, label: "busy", steady_ns: idle.steady_span_ns.saturating_sub(idle.steady_ns) };
     let idle_for = |cause: Cause| {
@@ -102,7 +96,7 @@ fn steady_span(devices: &[DeviceIdle], base: u64) -> Option<Span> {
 
 /// Only those that a bin shows.
 #[derive(Default)]
-struct Texts<'a> {
+pub struct Texts<'a> {
     all: Vec<&'a str>,
     numbers: HashMap<&'a str, usize>,
 }
@@ -115,22 +109,39 @@ impl<'a> Texts<'a> {
             self.all.len()
         })
     }
+
+    pub fn finish(self, detail: &Detail) -> Vec<String> {
+        self.all.iter().map(|text| detail.text(text)).collect()
+    }
 }
 
 fn lane<'a>(device: &'a DeviceIdle, report: &Report, base: u64, detail: &Detail, texts: &mut Texts<'a>) -> Lane {
-    let (timeline, together) = (&device.timeline, 1_usize << detail.halvings);
     let model = report.devices.iter().find(|row| row.id == device.device).map_or("unknown model", |row| &row.name);
-    let idle_ns = |bin: &Bin| bin.idle_ns.into_iter().fold(0, u64::saturating_add);
-    let text = |bins: &[Bin]| {
-        let most_idle = bins.iter().min_by_key(|bin| Reverse(idle_ns(bin)));
-        most_idle.and_then(|bin| timeline.texts.get(bin.text?)).map_or(0, |text| texts.number(text))
-    };
-    Lane {
-        title: format!("GPU {}, {}", device.device, detail.text(model)),
-        start: timeline.start.saturating_sub(base),
-        bin_ns: timeline.bin_ns.saturating_mul(together as u64),
-        bins: timeline.bins.chunks(together).map(times_by_use).collect(),
-        texts: timeline.bins.chunks(together).map(text).collect(),
+    Lane::of(format!("GPU {}, {}", device.device, detail.text(model)), &device.timeline, base, detail, texts)
+}
+
+impl Lane {
+    pub fn of<'a>(title: String, timeline: &'a Timeline, base: u64, detail: &Detail, texts: &mut Texts<'a>) -> Self {
+        let together = 1_usize << detail.halvings;
+        let idle_ns = |bin: &Bin| bin.idle_ns.into_iter().fold(0, u64::saturating_add);
+        let text = |bins: &[Bin]| {
+            let most_idle = bins.iter().min_by_key(|bin| Reverse(idle_ns(bin)));
+            most_idle.and_then(|bin| timeline.texts.get(bin.text?)).map_or(0, |text| texts.number(text))
+        };
+        Self {
+            title,
+            start: timeline.start.saturating_sub(base),
+            bin_ns: timeline.bin_ns.saturating_mul(together as u64),
+            bins: timeline.bins.chunks(together).map(times_by_use).collect(),
+            texts: timeline.bins.chunks(together).map(text).collect(),
+        }
+    }
+
+    /// Of the last bin's recorded time.
+    pub fn end(&self) -> Option<u64> {
+        let (last, before) = self.bins.split_last()?;
+        let recorded = last.iter().fold(0, |sum: u64, &(_, ns)| sum.saturating_add(ns));
+        Some(self.start.saturating_add(self.bin_ns.saturating_mul(before.len() as u64)).saturating_add(recorded))
     }
 }
 

@@ -9,6 +9,7 @@ mod gpu_use;
 mod kernel_tables;
 mod kernels;
 mod memory;
+mod merged;
 mod merging;
 mod overview;
 mod room;
@@ -26,6 +27,7 @@ use crate::kernel::Profile;
 use crate::read::Recording;
 use crate::report::Report;
 use crate::tree::CallTree;
+pub use merged::export as export_merged;
 
 /// `page/scripts/data.js` has the same types for the browser. Times count from the agent's start, as in the trace.
 #[derive(Serialize)]
@@ -89,7 +91,7 @@ pub fn export_with(
         tables: tables::of(&report, kernels.as_ref().map_or(0, |kernels| kernels.all.len())),
         kernels,
     };
-    let html = document::with_data(&room::json(&page));
+    let html = document::of_process(&room::json(&page));
     out.write_all(html.as_bytes())?;
     Ok(Exported::new(html.len() as u64, "bytes", &report.losses))
 }

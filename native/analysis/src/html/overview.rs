@@ -1,5 +1,7 @@
 //! The page's words: the verdict, the findings, the losses and the facts about the recording.
 
+use std::path::Path;
+
 use gpuprof_format::RECORDING_FOLDER;
 use gpuprof_format::loss::Severity;
 use serde::Serialize;
@@ -7,39 +9,42 @@ use serde::Serialize;
 use super::findings::{Card, cards};
 use super::room::{self, OVERVIEW_BYTES};
 use super::sentence;
+use crate::filter::Filter;
 use crate::read::{Recording, State};
 use crate::report::{Estimate, Report, Slowed, format_bytes, format_count, format_time};
 
-const MOST_FINDINGS: usize = 64;
+pub const MOST_FINDINGS: usize = 64;
 
 #[derive(Serialize)]
 pub struct Overview {
-    name: String,
-    started_unix_ms: u64,
-    facts: Vec<String>,
+    pub name: String,
+    pub started_unix_ms: u64,
+    pub facts: Vec<String>,
     /// What a reader must know before trusting any figure.
-    warnings: Vec<String>,
-    verdict: Vec<String>,
-    tiles: Vec<Tile>,
+    pub warnings: Vec<String>,
+    pub verdict: Vec<String>,
+    pub tiles: Vec<Tile>,
     /// `None` if there are none, and there was no GPU work to judge, or most of it was inspected.
-    findings: Option<Vec<Card>>,
-    losses: Vec<(Severity, String)>,
-    notices: Vec<String>,
-    sources: Vec<String>,
-    settings: Vec<String>,
-    notes: Vec<String>,
+    pub findings: Option<Vec<Card>>,
+    /// The processes that a merged recording lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    pub losses: Vec<(Severity, String)>,
+    pub notices: Vec<String>,
+    pub sources: Vec<String>,
+    pub settings: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Tile {
-    label: &'static str,
-    value: String,
-    context: String,
+pub struct Tile {
+    pub label: &'static str,
+    pub value: String,
+    pub context: String,
 }
 
 pub fn of(report: &Report, recording: &Recording) -> Overview {
-    let folder = recording.folder.canonicalize().unwrap_or_else(|_| recording.folder.clone());
-    let name = folder.iter().rfind(|&part| part != RECORDING_FOLDER).unwrap_or_default().to_string_lossy();
+    let name = folder_name(&recording.folder);
     room::fit(OVERVIEW_BYTES, |detail| {
         let sources = report
             .sources
@@ -58,17 +63,31 @@ pub fn of(report: &Report, recording: &Recording) -> Overview {
             tiles: tiles(report),
             findings: ((report.gpu.busy_ns > 0 && !report.is_mostly_inspected()) || !findings.is_empty())
                 .then_some(findings),
+            missing: Vec::new(),
             losses: losses.collect(),
             notices: detail.list(report.notices.iter().map(|notice| sentence(notice))),
             sources: detail.list(sources),
             settings: detail.list(report.settings.iter().map(|(key, value)| format!("{key}={value}"))),
-            notes: (left_out > 0)
-                .then(|| format!("The last {} findings are left out.", format_count(left_out as u64)))
-                .into_iter()
-                .chain(detail.cut_note())
-                .collect(),
+            notes: left_out_note(left_out).into_iter().chain(detail.cut_note()).collect(),
         }
     })
+}
+
+/// That of the output folder.
+pub fn folder_name(folder: &Path) -> String {
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
+    folder.iter().rfind(|&part| part != RECORDING_FOLDER).unwrap_or_default().to_string_lossy().into()
+}
+
+pub fn left_out_note(findings: usize) -> Option<String> {
+    (findings > 0).then(|| format!("The last {} findings are left out.", format_count(findings as u64)))
+}
+
+pub fn filter_warnings(filter: &Filter) -> Vec<String> {
+    let by_region = (!filter.regions.is_empty()).then(|| {
+        "Other GPU work counts as idle time here, so trust the causes and findings only without --region.".into()
+    });
+    [format!("This page covers only {filter}.")].into_iter().chain(by_region).collect()
 }
 
 fn facts(report: &Report) -> Vec<String> {
@@ -82,10 +101,7 @@ fn facts(report: &Report) -> Vec<String> {
 
 fn warnings(report: &Report, recording: &Recording) -> Vec<String> {
     let selection = &recording.selection;
-    let filtered = (!selection.is_everything()).then(|| format!("This page covers only {}.", selection.filter));
-    let by_region = (!selection.filter.regions.is_empty()).then(|| {
-        "Other GPU work counts as idle time here, so trust the causes and findings only without --region.".into()
-    });
+    let filtered = (!selection.is_everything()).then(|| filter_warnings(&selection.filter));
     let unfinished = match report.recording.state {
         State::Finished => None,
         State::Running => Some("The program was still running when this page was made.".into()),
@@ -95,7 +111,7 @@ fn warnings(report: &Report, recording: &Recording) -> Vec<String> {
     let lost = has_lost.then(|| "Some data was lost, so the figures are incomplete.".into());
     let slowed = report.slowed.as_ref().map(|slowed| sentence(&slowed.caveat()));
     let sliced = report.estimate.as_ref().map(Estimate::caveat);
-    [filtered, by_region, unfinished, lost, slowed, sliced].into_iter().flatten().collect()
+    filtered.into_iter().flatten().chain([unfinished, lost, slowed, sliced].into_iter().flatten()).collect()
 }
 
 fn tiles(report: &Report) -> Vec<Tile> {

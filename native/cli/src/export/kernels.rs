@@ -27,8 +27,12 @@ pub struct KernelCode {
 }
 
 impl KernelCode {
+    pub fn is_given(&self) -> bool {
+        !self.source.is_empty() || self.nvdisasm.is_some()
+    }
+
     pub fn check(&self, is_for_html: bool) -> Result<(), Failure> {
-        if !is_for_html && (!self.source.is_empty() || self.nvdisasm.is_some()) {
+        if !is_for_html && self.is_given() {
             return Err(Failure::WrongCall("--source and --nvdisasm are only for the HTML report".into()));
         }
         check_source_folders(&self.source)

@@ -6,10 +6,11 @@
 import { element, section } from "./dom.js";
 
 /** @param {Overview} overview */
-export function aboutSection({ losses, notices, sources, settings, notes }) {
+export function aboutSection({ missing = [], losses, notices, sources, settings, notes }) {
   const lossLines = losses.map(([severity, text]) => element("span", { class: severity }, `${severity}: ${text}`));
   /** @type {[string, Child[]][]} */
   const entries = [
+    ["Missing", missing],
     ["Losses", losses.some(([severity]) => severity === "lost") ? lossLines : ["None", ...lossLines]],
     ["Notices", notices],
     ["Sources", sources],

@@ -24,6 +24,7 @@
  * @property {string[]} verdict
  * @property {{ label: string, value: string, context: string }[]} tiles
  * @property {Finding[] | null} findings
+ * @property {string[]} [missing]
  * @property {[severity: string, text: string][]} losses
  * @property {string[]} notices
  * @property {string[]} sources

@@ -3,14 +3,12 @@
 /** @import { Page } from "./data.js" */
 
 import { aboutSection } from "./about.js";
-import { element } from "./dom.js";
 import { findingsSection } from "./findings.js";
 import { flameSection } from "./flame.js";
+import { pageData, showSections } from "./frame.js";
 import { kernelsSection } from "./kernels.js";
-import { verdictCard, warningBanner } from "./overview.js";
 import { stepsSection } from "./steps.js";
 import { tablesSection } from "./tables.js";
-import { themeButton } from "./theme.js";
 import { timelineSection } from "./timeline.js";
 
 /** @param {Page} page */
@@ -19,7 +17,7 @@ function showPage(page) {
   const hasLanes = gpu_use.lanes.length + steps.bars.length + memory.lanes.length > 0;
   const timeline = whole && hasLanes ? timelineSection(page, whole) : undefined;
   const inside = kernels && kernelsSection(kernels);
-  const sections = [
+  showSections(overview, gpu_use.uses, [
     overview.findings && findingsSection(overview.findings),
     timeline?.card,
     timeline && steps.bars.length > 0 && stepsSection(steps, timeline.reveal),
@@ -27,21 +25,7 @@ function showPage(page) {
     inside?.card,
     tables.length > 0 && tablesSection(tables, inside?.reveal),
     aboutSection(overview),
-  ].filter((part) => part instanceof HTMLElement);
-  const links = sections.map((part) => element("a", { href: `#${part.id}` }, part.querySelector("h2")?.textContent));
-
-  document.title = `${overview.name} – gpuprof`;
-  document.body.prepend(
-    element(
-      "header",
-      {},
-      element("span", { class: "brand" }, "gpuprof"),
-      element("span", { class: "recording-name" }, overview.name),
-      element("nav", {}, ...links),
-      themeButton(),
-    ),
-    element("main", {}, warningBanner(overview), verdictCard(overview, gpu_use.uses), ...sections),
-  );
+  ]);
 }
 
-showPage(JSON.parse(document.getElementById("data")?.textContent ?? ""));
+showPage(pageData());

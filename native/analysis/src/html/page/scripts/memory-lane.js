@@ -1,7 +1,7 @@
 // The timeline's lane of memory: a curve for each pool of one device, or of the host.
 
 /** @import { Curve, MemoryLane, Span } from "./data.js" */
-/** @import { Lane } from "./timeline.js" */
+/** @import { Lane } from "./lanes.js" */
 /** @import { Viewport } from "./viewport.js" */
 
 import { chart, firstWhere, levelLines } from "./chart.js";

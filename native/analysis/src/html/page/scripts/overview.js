@@ -33,6 +33,7 @@ export function verdictCard({ started_unix_ms, facts, verdict, tiles }, uses) {
 
 /** @param {Use[]} uses */
 function timeSplit([busy, ...idle]) {
+  if (!busy) return [];
   const shown = [busy, ...idle.sort((a, b) => b.steady_ns - a.steady_ns)].filter((use) => use.steady_ns > 0);
   if (shown.length === 0) return [];
   const parts = shown.map((use) => {

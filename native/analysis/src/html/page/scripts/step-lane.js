@@ -1,7 +1,7 @@
 // The timeline's lane that shows where each step lies.
 
 /** @import { StepBar } from "./data.js" */
-/** @import { Lane } from "./timeline.js" */
+/** @import { Lane } from "./lanes.js" */
 /** @import { Viewport } from "./viewport.js" */
 
 import { chart, roundStep } from "./chart.js";

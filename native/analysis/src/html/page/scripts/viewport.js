@@ -32,6 +32,12 @@ export class Viewport {
     for (const listener of this.#listeners) listener();
   }
 
+  /** @param {Span} span It gets a margin on either side. */
+  showAround({ start, end }) {
+    const margin = (end - start) / 4;
+    this.show({ start: start - margin, end: end + margin });
+  }
+
   /**
    * @param {number} factor Above one zooms in.
    * @param {number} [fixed] The place that stays where it is, from 0 at the left to 1 at the right.
