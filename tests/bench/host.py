@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import recorder_memory, regions, sampler, scale, startup, tables
+from bench import merge, recorder_memory, regions, sampler, scale, startup, tables
 
 PARTS = {
     "regions": regions.measure,
     "start-up": startup.measure,
     "sampler": sampler.measure,
     "scale": scale.measure,
+    "merge": merge.measure,
     "recorder-memory": recorder_memory.measure,
 }
 

@@ -57,7 +57,9 @@ final class AgentOptions {
           Map.entry("detach", ProfileSettings::getDetach),
           Map.entry("keep", ProfileSettings::getKeep),
           Map.entry("dump_every", ProfileSettings::getDumpEvery),
-          Map.entry("dump_disk", ProfileSettings::getDumpDisk));
+          Map.entry("dump_disk", ProfileSettings::getDumpDisk),
+          Map.entry("executor", ProfileSettings::getExecutor),
+          Map.entry("host", ProfileSettings::getHost));
 
   static final Map<String, Function<ProfileSettings, Property<Integer>>> COUNTS =
       Map.of(
@@ -66,7 +68,8 @@ final class AgentOptions {
           "pc_period", ProfileSettings::getPcPeriod,
           "skip_steps", ProfileSettings::getSkipSteps,
           "warmup_steps", ProfileSettings::getWarmupSteps,
-          "record_steps", ProfileSettings::getRecordSteps);
+          "record_steps", ProfileSettings::getRecordSteps,
+          "rank", ProfileSettings::getRank);
 
   static final Map<String, Function<ProfileSettings, ListProperty<String>>> LISTS =
       new TreeMap<>(

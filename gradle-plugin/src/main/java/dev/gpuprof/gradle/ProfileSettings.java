@@ -197,6 +197,15 @@ public abstract class ProfileSettings {
   /** The size that the dumps may reach together. */
   public abstract Property<String> getDumpDisk();
 
+  /** The process's rank, for merging its recording with others. */
+  public abstract Property<Integer> getRank();
+
+  /** Its executor id, likewise. */
+  public abstract Property<String> getExecutor();
+
+  /** What the recording calls this machine. */
+  public abstract Property<String> getHost();
+
   /** The limits that fail the task when they are exceeded, or can't be measured. */
   public Budgets getBudgets() {
     return budgets;
