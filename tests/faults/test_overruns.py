@@ -36,4 +36,5 @@ def test_tracing_pauses_until_it_has_caught_up_and_what_it_missed_is_counted(jvm
     assert lost.pop("gpu_tracing_paused") >= 2
     assert lost == {}
     assert sum("faster than it can be collected" in line for line in run.agent_lines) == 1
+    assert any("13.4 Update 1 or later with cupti=" in line for line in run.agent_lines)
     assert grown << 20 < LAUNCHES * RECORD_BYTES / 3

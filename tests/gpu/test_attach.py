@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import server
+from harness import Recording, gpuprof, server
 from harness.attach import attach, attach_for
-from harness.programs import calls_by_correlation, end
+from harness.programs import alternating, calls_by_correlation, end, launched
 
 CLIENTS = 4
 
@@ -86,3 +86,18 @@ def test_libtorch_that_is_training_gives_operators_tensors_and_backward_kernels(
         assert any(event["name"] == "[memory]" for event in capture.events)
     child.send_line()
     assert child.wait().agent_lines == []
+
+
+def test_an_agent_left_running_before_cuda_starts_has_the_first_kernel(jvm, target, tmp_path):
+    child, out = target.start(jvm, "Launches", 100, "line", agent=False), tmp_path / "left"
+    child.await_line("ready")
+    options = [f"out={out}", "include=programs.Stream#synchronize;no.Such", target.cuda.options]
+    gpuprof("attach", child.pid, "--leave", "--options", ",".join(options))
+    child.send_line()
+    child.wait()
+    left = Recording(out)
+    assert (launched(left), left.lost) == (alternating(100), {})
+    assert left.region("Stream.synchronize")["calls"] == 1
+    assert [it.split()[0] for it in left.report["notices"] if "clock" not in it] == [
+        "include=no.Such"
+    ]

@@ -6,16 +6,19 @@ use std::path::Path;
 
 use gpuprof_analysis::diff::{DEFAULT_THRESHOLD, Diff};
 use gpuprof_analysis::kernel::Profiles;
+use gpuprof_analysis::merged::report::MergedReport;
+use gpuprof_analysis::merged::{self, Candidate, Job, Merged};
 use gpuprof_analysis::read::Recording;
 use gpuprof_analysis::report::Report;
 use gpuprof_analysis::tree::{Measure, Options};
 use gpuprof_analysis::{chrome, csv, folded, html, perfetto, pprof};
+use gpuprof_format::merged::Member;
 use serde::Serialize;
 use serde::de::IgnoredAny;
 
 use super::build::Plan;
 
-pub const READERS: u64 = 9;
+pub const READERS: u64 = 10;
 const ROWS: usize = 8;
 
 /// `source` is the plan's text.
@@ -63,9 +66,25 @@ pub fn read(folder: &Path, plan: &Plan, source: &str) -> Result<(), Box<dyn Erro
         }
         6 => drop(perfetto::export(&recording, sink(), &mut drop)?),
         7 => drop(pprof::export(&recording, tree, sink(), &mut drop)?),
-        _ => drop(folded::export(&recording, tree, sink(), &mut drop)?),
+        8 => drop(folded::export(&recording, tree, sink(), &mut drop)?),
+        _ => {
+            let merged = merged_with_itself(&recording, plan);
+            let report = MergedReport::of(&merged, &mut drop);
+            check_text(&spelled(&report));
+            check_text(&report.to_text(ROWS));
+            chrome::export_merged(&merged, &mut out, &mut drop)?;
+            serde_json::from_slice::<IgnoredAny>(&out).expect("a trace is JSON");
+        }
     }
     Ok(())
+}
+
+fn merged_with_itself(recording: &Recording, plan: &Plan) -> Merged {
+    let twice = vec![Candidate::of(recording), Candidate::of(recording)];
+    let planned = merged::Plan::of(twice, Vec::new(), &Job::default());
+    let members = planned.members.into_iter().map(|(_, member)| Member { folder: ".".into(), ..member }).collect();
+    let (folder, filter) = (recording.folder.clone(), plan.filter.clone());
+    Merged { folder, unix_ns: 0, members, missing: planned.missing, filter, demangler: None }
 }
 
 /// JSON would hide NaN and infinity as null.

@@ -1,14 +1,21 @@
 package programs;
 
+import java.io.IOException;
+
 /**
- * Usage: Launches COUNT [DELAY_MS [LIBRARY...]]. Waits, loads the libraries, starts CUDA and at
- * once launches kernels of the widths 1 to COUNT, the odd and the even ones in a region each.
+ * Usage: Launches COUNT [DELAY_MS|line [LIBRARY...]]. Waits, loads the libraries, starts CUDA and
+ * at once launches kernels of the widths 1 to COUNT, the odd and the even ones in a region each.
  */
 final class Launches {
   private Launches() {}
 
-  public static void main(String[] args) {
-    Tasks.sleep(args.length > 1 ? Long.parseLong(args[1]) : 0);
+  public static void main(String[] args) throws IOException {
+    if (args.length > 1 && args[1].equals("line")) {
+      System.out.println("ready");
+      System.in.read();
+    } else {
+      Tasks.sleep(args.length > 1 ? Long.parseLong(args[1]) : 0);
+    }
     for (int i = 2; i < args.length; i++) {
       System.load(args[i]);
     }
