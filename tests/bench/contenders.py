@@ -93,6 +93,7 @@ def command(
         *(libtorch.prepare().jvm_args if work.batch else []),
         *([f"-javaagent:{contender.jar}={options}"] if contender.tool == "gpuprof" else []),
         f"-Djava.io.tmpdir={folder}",
+        f"-XX:ErrorFile={folder}/hs_err_pid%p.log",
         f"-Dthreads={work.threads}",
         *("-cp", f"{PROGRAMS_JAR}:{ANNOTATIONS_JAR}", *program),
     ]

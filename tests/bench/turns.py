@@ -20,6 +20,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 WARM_UP_ROUNDS = 3
+# A JVM's report has the stack, the faulting address and the registers within these.
+CRASH_REPORT_BYTES = 12_000
 ANSWER_LIMIT_S = 120
 # Named pipes, so that a tool that starts the program is not in the path of its answers.
 CONNECT = 'exec <"$0/requests" >"$0/answers"; echo $$; exec "$@"'
@@ -59,7 +61,13 @@ class Process:
                 break
         if not line.strip().isdigit():
             said = line + (self.folder / "log").read_bytes()[-1500:]
-            raise ContenderError(f"{self.name} failed or hung: {said.decode(errors='replace')}")
+            # The folder is about to go, and a rare crash may not come again.
+            for crash in self.folder.glob("hs_err_pid*.log"):
+                said += crash.read_bytes()[:CRASH_REPORT_BYTES]
+            when = f"after {len(self.turns)} turns"
+            raise ContenderError(
+                f"{self.name} failed or hung {when}: {said.decode(errors='replace')}"
+            )
         return int(line)
 
     def ask(self, request: object) -> int:

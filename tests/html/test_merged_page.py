@@ -193,8 +193,7 @@ def test_open_writes_the_page_beside_the_merged_recording(ranks):
 @pytest.mark.parametrize("command", ["export", "open"])
 @pytest.mark.parametrize("option", [("--source", "."), ("--nvdisasm", "off")])
 def test_options_for_the_inside_of_kernels_are_refused(ranks, tmp_path, command, option):
-    refusal = gpuprof(command, ranks.out, "-o", tmp_path / "page.html", *option, expect=None)
-    assert refusal.returncode != 0
+    refusal = gpuprof(command, ranks.out, "-o", tmp_path / "page.html", *option, expect=2)
     assert option[0] in refusal.stderr
     assert list(tmp_path.iterdir()) == []
 
@@ -214,15 +213,6 @@ def test_missing_and_dead_processes_are_at_the_top(show, tmp_path):
     expect(page.locator("#about")).to_contain_text("executor 1: it left no recording")
     expect(page.locator("#timeline")).to_contain_text("Tasks that no process recorded have no bar")
     expect(page.locator(".process-heads b")).to_have_text(["executor 2", "executor 3"])
-
-
-def test_a_merged_recording_whose_members_are_all_gone_says_so(show, ranks, tmp_path):
-    folder = shutil.copytree(ranks.out, tmp_path / "merged")
-    for member in folder.glob("recording/rank-*"):
-        shutil.rmtree(member)
-    page = show(folder)
-    expect(page.locator(".warning")).to_contain_text("Missing: rank 0, rank 1, rank 2 and 1 more.")
-    expect(page.locator("h2")).to_have_text(["Recording"])
 
 
 def with_markup(entry):

@@ -93,6 +93,31 @@ def test_a_member_that_does_not_open_is_named_and_the_rest_merged(ranks, tmp_pat
     assert [it["name"] for it in merged.trace["gpuprof"]["missing"]] == list(merged.missing)
 
 
+def test_what_was_missing_stays_so_when_the_result_is_merged_again(ranks, tmp_path):
+    (ranks / "empty/recording").mkdir(parents=True)
+    late = (ranks / "rank-3").rename(tmp_path / "late")
+    first = Merged([ranks], tmp_path / "first")
+    assert list(first.missing) == [str(ranks / "empty"), "rank 3"]
+    assert list(Merged([first.out, late], tmp_path / "again").missing) == [str(ranks / "empty")]
+
+
+def test_a_merged_folder_of_which_nothing_opens_is_refused(ranks, tmp_path):
+    merged = Merged([ranks / "rank-0"], tmp_path / "merged")
+    shutil.rmtree(merged.out / "recording/rank-0")
+    assert "there is no recording in" in gpuprof("report", merged.out, expect=1).stderr
+
+
+def test_an_early_dump_does_not_displace_the_run_that_crashed_later(jvm, tmp_path):
+    child = fake().start(jvm, "Rank", STEPS, 1, 1, options="export=off")
+    child.await_line("ready")
+    dump = gpuprof("ctl", child.pid, "dump").stdout.strip()
+    child.send_line()
+    child.await_line("done")
+    child.close()
+    merged = Merged([dump, child.out], tmp_path / "merged")
+    assert [(it["state"], it["steps"]) for it in merged.report["processes"]] == [("crashed", STEPS)]
+
+
 def test_a_damaged_segment_is_named_with_its_process(ranks, tmp_path):
     segment = ranks / "rank-1/recording/segment-000001"
     damaged = bytearray(segment.read_bytes())

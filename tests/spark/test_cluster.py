@@ -73,7 +73,8 @@ def assert_finds_the_straggler(report):
     [straggler] = [s for s in report["stragglers"] if STRAGGLER.items() <= s.items()]
     differences = {(row["kind"], row["name"]): row for row in straggler["differences"]}
     assert differences["region", "rescore"]["usual_count"] == 0
-    assert differences["kernel", "spin"]["count"] == 64
+    spin = differences["kernel", "spin"]
+    assert (spin["region"], spin["count"], spin["usual_count"]) == ("rescore", 60, 0)
 
 
 def test_the_report_has_every_task_once(healthy):

@@ -41,6 +41,14 @@ def test_when_nothing_can_be_copied_the_recording_stays_and_is_named(jvm, fault,
     assert Recording(kept).region("forward")["calls"] == 12
 
 
+def test_a_recording_that_ends_at_its_size_limit_stays_and_is_named(jvm):
+    keys = OFTEN | {"disk": "1MB"}
+    application = Application(jvm, SPARK_4, LOCAL, "flood stop", keys).wait()
+    [warning] = [line for line in application.complaints() if "the recording stays in" in line]
+    assert "spark.gpuprof.disk" in warning
+    assert application.local_folders == [Path(warning.partition("the recording stays in ")[2])]
+
+
 def test_a_store_that_comes_back_gets_everything_after_one_warning(jvm):
     store = FaultyStore(jvm, "fails")
     metrics = jvm.folder / "metrics"

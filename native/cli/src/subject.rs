@@ -24,7 +24,10 @@ pub fn open_one(folder: &Path) -> Result<Recording, Failure> {
 impl Subject {
     pub fn open(folder: &Path) -> Result<Self, Failure> {
         Ok(match Merged::folder_in(folder) {
-            Some(_) => Self::Merged(Merged { demangler: Some(demangle::as_kineto_does), ..Merged::open(folder)? }),
+            Some(_) => {
+                let merged = Merged { demangler: Some(demangle::as_kineto_does), ..Merged::open(folder)? };
+                merged.check().map(|()| Self::Merged(merged))?
+            }
             None => Self::One(open_one(folder)?.into()),
         })
     }

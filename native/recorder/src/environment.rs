@@ -24,6 +24,6 @@ pub fn set(name: &str, value: &Path) {
         entries.extend(all.filter(|&entry| !CStr::from_ptr(entry).to_bytes().starts_with(&prefix)));
     }
     entries.extend([entry.into_raw(), std::ptr::null_mut()]);
-    // If the program has just changed its environment, that change wins.
+    // If the program has just put in an array of its own, that one stays.
     let _ = array.compare_exchange(old, entries.leak().as_mut_ptr(), Ordering::Release, Ordering::Relaxed);
 }

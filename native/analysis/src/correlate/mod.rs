@@ -277,7 +277,7 @@ impl<S: Sink> Correlator<'_, '_, S> {
         }
         let Selection { filter, window, .. } = output.selection;
         if output.sink.narrows {
-            notices.push(format!("this is only {filter}, so the GPU may seem idle while it ran other work"));
+            notices.push(filter.caveat());
         }
         let duration_ns = captures.duration(window.start..window.end.max(output.sink.work_end));
         let row = |(loss, count)| LossRow::new(loss, count);

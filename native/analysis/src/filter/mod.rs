@@ -21,6 +21,12 @@ pub struct Filter {
     pub regions: Vec<String>,
 }
 
+impl Filter {
+    pub(crate) fn caveat(&self) -> String {
+        format!("this is only {self}, so the GPU may seem idle while it ran other work")
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -80,6 +80,16 @@ impl Merged {
         Ok(recording)
     }
 
+    /// Why the first member can't be read, if none can.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut errors = Vec::new();
+        for member in &self.members {
+            let Err(error) = self.open_member(member) else { return Ok(()) };
+            errors.push(error);
+        }
+        Err(errors.into_iter().next().unwrap_or_else(|| Error::BadMembers(self.folder.join(MEMBERS_FILE))))
+    }
+
     /// Fails if `filter` selects nothing in any member.
     pub fn select(&mut self, filter: Filter) -> Result<(), filter::Error> {
         self.filter = filter;
@@ -99,7 +109,12 @@ impl Merged {
         let mut recording = self.open_member(member)?;
         let begins = member.on_timeline(recording.journal.header.monotonic_ns);
         let own = |time: u64| if time == u64::MAX { time } else { time.saturating_sub(begins) };
-        let time = self.filter.time.as_ref().map(|time| own(time.start)..own(time.end));
+        let mut time = self.filter.time.as_ref().map(|time| own(time.start)..own(time.end));
+        if recording.journal.has_rejoined {
+            let (joined, asked) =
+                (own(member.on_timeline(recording.journal.process.joined)), time.unwrap_or(0..u64::MAX));
+            time = Some(asked.start.max(joined)..asked.end);
+        }
         if time.as_ref().is_some_and(|time| time.is_empty()) {
             return Err(filter::Error::NoMatch("the recording begins later".into()));
         }

@@ -89,8 +89,17 @@ impl Plan {
             members.push((one.folder.clone(), member));
             first_device += one.devices;
         }
-        let missing = [unreadable, absent_executors(&all, job), absent_ranks(&all)].concat();
+        let lacks_log = job.application.is_none() && all.iter().any(|one| one.process.application.is_some());
+        let cause =
+            "without it, executors and tasks that left nothing are unknown; merge the application's whole folder";
+        let log = lacks_log.then(|| Missing { name: "the driver's log".into(), cause: cause.into() });
+        let missing = [unreadable, Vec::from_iter(log), absent_executors(&all, job), absent_ranks(&all)].concat();
         Self { members, missing, unix_ns: zero.try_into().unwrap_or(0) }
+    }
+
+    /// Whether a plan finds by itself that this is missing.
+    pub fn notices_itself(missing: &Missing) -> bool {
+        ["rank ", "ranks ", "executor ", "the driver's "].iter().any(|start| missing.name.starts_with(start))
     }
 
     /// The list of members.

@@ -48,6 +48,8 @@ pub struct Journal {
     pub cut: Option<Cut>,
     pub dump: Option<Dump>,
     pub process: Process,
+    /// Whether it worked for another application before.
+    pub has_rejoined: bool,
     /// Those since the process joined its application.
     pub clock_readings: Vec<ClockReading>,
     pub(super) checkpoint: Option<Checkpoint>,
@@ -165,7 +167,10 @@ impl Journal {
             Entry::StallReason(reason) => drop(self.stall_reasons.insert(reason.name, reason)),
             Entry::Source(source) => drop(self.sources.insert(source.name.clone(), source)),
             Entry::Notice(text) => self.notices.push(text),
-            Entry::Process(process) => (self.process, self.clock_readings) = (process, Vec::new()),
+            Entry::Process(process) => {
+                self.has_rejoined |= self.process.application.is_some();
+                (self.process, self.clock_readings) = (process, Vec::new());
+            }
             Entry::Clock(reading) => self.clock_readings.push(reading),
             Entry::Checkpoint(checkpoint) => self.checkpoint = Some(checkpoint),
             Entry::Finished { losses, segment_bytes } => {

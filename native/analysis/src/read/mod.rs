@@ -38,7 +38,7 @@ pub enum Error {
     HoldsRecordings(PathBuf),
     #[error("this needs one process, and the recording is a merged one; give one of the folders in {0:?}")]
     Merged(PathBuf),
-    #[error("{0:?} doesn't start as a list of members does; merge the folders beside it again")]
+    #[error("{0:?} is damaged, and lists no member; give the folders beside it to `gpuprof merge`")]
     BadMembers(PathBuf),
     #[error("{0:?} has segments but no journal that is a plain file; copy the whole folder again")]
     NoJournal(PathBuf),
@@ -69,6 +69,8 @@ pub struct Recording {
     /// The folder that holds the journal.
     pub folder: PathBuf,
     pub state: State,
+    /// Whether it is a copy that was made as the program ran. That counts as crashed, though it may run still.
+    pub is_open_copy: bool,
     pub journal: Journal,
     /// What the recorder counted, and the damage below.
     pub losses: Losses,
@@ -103,6 +105,7 @@ impl Recording {
             }
             RingSnapshot::default()
         });
+        let is_open_copy = copied.as_ref().is_some_and(|copied| !copied.last);
         let mut expected = journal.finished.as_ref().and_then(|finished| finished.segment_bytes);
         let (state, mut losses) = match (&journal.finished, copied) {
             (Some(finished), _) => (State::Finished, finished.losses.clone()),
@@ -117,8 +120,18 @@ impl Recording {
             (None, None) => (if ring.in_use { State::Running } else { State::Crashed }, ring.losses.clone()),
         };
         cut.iter().for_each(|cut| losses.take_off(&cut.losses));
-        let mut recording =
-            Self { folder, state, journal, losses, damage, selection: Selection::default(), restated, segments, ring };
+        let mut recording = Self {
+            folder,
+            state,
+            is_open_copy,
+            journal,
+            losses,
+            damage,
+            selection: Selection::default(),
+            restated,
+            segments,
+            ring,
+        };
         let found = recording.bytes();
         recording.damage.extend(match expected.filter(|_| !recording.ring.in_use) {
             Some(expected) if found < expected => {

@@ -165,6 +165,9 @@ pub struct RecordingFacts {
     /// Whether it begins where a flight recorder has deleted what came before.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_cut: bool,
+    /// Whether it is a copy that ends before its program did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_open_copy: bool,
 }
 
 #[derive(Debug, Serialize)]

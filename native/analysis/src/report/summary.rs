@@ -154,6 +154,7 @@ impl Summary {
                 started_unix_ns: header.unix_ns,
                 duration_ns,
                 captures: captures.len(),
+                is_open_copy: recording.is_open_copy,
                 is_cut: recording.journal.cut.as_ref().is_some_and(|cut| cut.restates),
             },
             sources: sources

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use gpuprof_analysis::filter::Filter;
 use gpuprof_analysis::merged::report::{Activity, MergedReport, Recorded};
 use gpuprof_analysis::merged::{Candidate, Job, Merged, Plan};
 use gpuprof_analysis::read::{Recording, State};
@@ -212,7 +213,8 @@ fn every_task_is_there_once_though_executors_died() {
     let members = [survivor.finish_at(3000 * MS), copy_at_checkpoint(&mut killed, 2200 * MS, false)];
     let picked = |id: u32| JobEntry::Executor { id: id.to_string(), host: "a".into(), picked: id < 3 };
     let lost = |id: u32| JobEntry::ExecutorLost { id: id.to_string(), reason: "code 137".into() };
-    let mut log = Vec::from_iter((0..4).map(picked).chain([lost(1), lost(2)]));
+    let mut log = vec![JobEntry::Application(Default::default()), lost(1), lost(2)];
+    log.extend((0..4).map(picked));
     log.extend([(0, 0), (1, 1), (2, 1), (4, 2), (5, 3)].map(|(id, on)| logged(id, on, Outcome::Succeeded, 9, 1)));
     log.push(logged(3, 1, Outcome::Lost, 500, 0));
     let report = report(&members, &log);
@@ -232,6 +234,7 @@ fn every_task_is_there_once_though_executors_died() {
     assert_eq!(report.processes[1].lost.as_deref(), Some("code 137"));
     assert_eq!(Vec::from_iter(report.missing.iter().map(|missing| &*missing.name)), ["executor 2"]);
     assert!(report.notices[0].contains("the driver died or is still running"));
+    assert_eq!(self::report(&members, &[]).missing[0].name, "the driver's log");
 }
 
 #[test]
@@ -241,6 +244,58 @@ fn the_tasks_of_an_earlier_application_in_the_same_jvm_are_left_out() {
     script.journal.push(Entry::Process(Process { joined: 100 * MS, ..Process::default() }));
     let report = report(&[script.finish_at(1000 * MS)], &[]);
     assert_eq!(Vec::from_iter(report.tasks.iter().map(|task| (task.id, task.host_ns))), [(0, 30 * MS)]);
+    assert_eq!((report.gpu_ns, report.duration_ns), (MS, 900 * MS));
+}
+
+#[test]
+fn tasks_that_were_killed_do_not_set_the_usual_time() {
+    let of = |(id, outcome, run_ms)| logged(id, 0, outcome, run_ms, 1);
+    let cancelled = (0..7).map(|id| if id < 3 { (id, Outcome::Succeeded, 5000) } else { (id, Outcome::Killed, 200) });
+    assert!(report(&[executor(0, "a", NOON).finish()], &Vec::from_iter(cancelled.map(of))).stragglers.is_empty());
+}
+
+#[test]
+fn a_time_filter_keeps_the_gpu_work_of_the_tasks_that_it_cuts() {
+    let mut script = executor(0, "a", NOON);
+    begin_task(&mut script, 0, 10);
+    script.launch(60 * MS).kernel(60 * MS, 61 * MS, 2 * MS).end(90 * MS, 0);
+    let members = [script.finish_at(100 * MS)];
+    let (_folder, mut merged) = merge(&members, &[]);
+    merged.select(Filter { time: Some(50 * MS..80 * MS), ..Filter::default() }).unwrap();
+    let report = MergedReport::of(&merged, &mut drop);
+    assert_eq!((report.duration_ns, report.gpu_ns, report.stages[0].gpu_ns), (30 * MS, 2 * MS, 2 * MS));
+}
+
+/// Its first five steps take 50 ms, and the others 5.
+fn rank(rank: u32, steps: u64, start_ms: u64) -> Script {
+    let (mut script, mut time) = (Script::new(), start_ms * MS);
+    script.journal[0] =
+        Entry::Header(Header { format: 1, monotonic_ns: time, unix_ns: NOON + time, ..Header::default() });
+    script.journal[1] = Entry::Start { time };
+    script.journal.push(Entry::Process(Process { rank: Some(rank), ..Process::default() }));
+    let name = script.name("step");
+    for step in 0..steps {
+        script.at(time + 1, Record::Begin { slot: 0, name, origin: Origin::Java, step: true });
+        time += if step < 5 { 50 * MS } else { 5 * MS };
+        script.end(time, 0);
+    }
+    script
+}
+
+#[test]
+fn a_rank_that_ended_in_its_warm_up_is_no_straggler() {
+    for early in [rank(1, 6, 0).sweep(300 * MS).save(), rank(1, 6, 0).finish_at(300 * MS)] {
+        let report = report(&[rank(0, 100, 0).finish_at(1000 * MS), early], &[]);
+        assert!(report.stragglers.is_empty(), "{}", report.verdict);
+    }
+}
+
+#[test]
+fn ranks_that_did_not_run_together_are_pointed_out() {
+    let verdict =
+        |start_ms| report(&[rank(0, 6, 0).finish_at(300 * MS), rank(1, 6, start_ms).finish_at(1000 * MS)], &[]).verdict;
+    assert!(verdict(400).contains("These may be several runs: rank 0 ended before rank 1 began."));
+    assert!(!verdict(200).contains("several runs"));
 }
 
 fn damage_of(folder: &Path) -> Vec<String> {

@@ -8,7 +8,6 @@ use gpuprof_analysis::export::{Error, Exported};
 use gpuprof_analysis::{chrome, csv, folded, html, perfetto, pprof, read};
 
 use super::Choices;
-use crate::say;
 use crate::subject::Subject;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -52,10 +51,6 @@ impl Format {
             (Subject::One(recording), _) => recording,
             (Subject::Merged(merged), Self::Chrome) => return chrome::export_merged(merged, out, progress),
             (Subject::Merged(merged), Self::Perfetto) => return perfetto::export_merged(merged, out, progress),
-            (Subject::Merged(merged), Self::Html) if choices.code.is_given() => {
-                say("--source and --nvdisasm show the inside of kernels, which a merged report leaves out");
-                return Err(read::Error::Merged(merged.folder.clone()).into());
-            }
             (Subject::Merged(merged), Self::Html) => return html::export_merged(merged, out, progress),
             (Subject::Merged(merged), _) => return Err(read::Error::Merged(merged.folder.clone()).into()),
         };

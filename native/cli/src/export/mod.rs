@@ -64,7 +64,9 @@ pub fn export(request: &Request) -> Result<(), Failure> {
             return Err(Failure::WrongCall("--per-rank needs a merged recording; see `gpuprof help merge`".into()));
         }
         Subject::Merged(merged) => (&merged.filter, None),
-        Subject::One(recording) => (&recording.selection.filter, Some(recording.state)),
+        Subject::One(recording) => {
+            (&recording.selection.filter, Some(recording.state).filter(|_| !recording.is_open_copy))
+        }
     };
     match write_file(format, choices, &subject, output, Named::ByUser) {
         Err(Failure::Write { cause, .. }) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -73,6 +75,9 @@ pub fn export(request: &Request) -> Result<(), Failure> {
             let part = if *filter == Filter::default() { String::new() } else { format!(" ({filter})") };
             say(format_args!("wrote {count} {unit}{part} to {}{}", output.display(), loss_warning(&exported)));
             exported.notes.iter().for_each(say);
+            if matches!(&subject, Subject::One(recording) if recording.is_open_copy) {
+                say("this copy ends before its program did, so the later events are missing");
+            }
             match state {
                 None | Some(State::Finished) => {}
                 Some(State::Running) => say("the program is still running, so its latest events may be missing"),
@@ -110,6 +115,10 @@ pub fn write_file(
     path: &Path,
     named: Named,
 ) -> Result<Exported, Failure> {
+    if matches!(subject, Subject::Merged(_)) && choices.code.is_given() {
+        let cause = "--source and --nvdisasm show the inside of kernels, which a merged report leaves out";
+        return Err(Failure::WrongCall(format!("{cause}; give one of the folders in {:?}", subject.folder())));
+    }
     let mut progress = progress::show("writing the export", subject.work());
     let (exported, bytes) = write_through(path, named, |out| format.write(choices, subject, out, &mut progress))?;
     drop(progress);

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use gpuprof_analysis::merged::{Candidate, Job, MOST_MEMBERS, Merged};
+use gpuprof_analysis::merged::{Candidate, Job, MOST_MEMBERS, Merged, Plan};
 use gpuprof_analysis::read::{Error, Recording, State};
+use gpuprof_format::RECORDING_FOLDER;
+use gpuprof_format::job::DRIVER_FOLDER;
 use gpuprof_format::merged::Missing;
 
 use crate::{Failure, say};
@@ -21,8 +23,8 @@ type ProcessKey = (String, u32, Option<u32>, i128);
 
 struct Found {
     candidate: Candidate,
-    /// Whether it is finished, and its bytes.
-    completeness: (bool, u64),
+    /// Whether it is no dump, its bytes, and whether it is finished.
+    completeness: (bool, u64, bool),
 }
 
 #[derive(Default)]
@@ -41,27 +43,61 @@ impl Search {
         if !self.seen.insert(real.clone()) {
             return Ok(());
         }
-        let mut error = match Recording::open(path) {
-            Ok(recording) => return self.add(&recording),
-            Err(Error::Merged(_)) if !given => return Ok(()),
+        match Recording::open(path) {
+            Ok(recording) => self.add(&recording),
+            Err(Error::Merged(_)) => {
+                if given {
+                    self.add_members(path)
+                } else {
+                    Ok(())
+                }
+            }
             Err(Error::NotARecording(_)) if Job::is_in(path) => {
                 self.drivers.insert(real);
-                return Ok(());
+                Ok(())
             }
-            Err(Error::NotARecording(_) | Error::HoldsRecordings(_)) if !given => return Ok(()),
-            Err(error) => error,
-        };
-        if matches!(error, Error::NotARecording(_) | Error::HoldsRecordings(_) | Error::Merged(_)) {
-            let (parent, before) = (Merged::folder_in(path).unwrap_or(path.into()), self.count());
-            let inner = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            BTreeSet::from_iter(inner.filter(|path| path.is_dir()))
-                .iter()
-                .try_for_each(|path| self.look_at(path, false))?;
-            if self.count() > before || matches!(error, Error::HoldsRecordings(_) | Error::Merged(_)) {
-                return Ok(());
+            Err(error @ (Error::NotARecording(_) | Error::HoldsRecordings(_)))
+                if !path.join(RECORDING_FOLDER).is_dir() =>
+            {
+                if given {
+                    self.look_inside(path, error)
+                } else {
+                    Ok(())
+                }
             }
-            error = Error::NotARecording(path.into());
+            Err(error) => self.miss(path, &error),
         }
+    }
+
+    fn look_inside(&mut self, folder: &Path, error: Error) -> Result<(), Failure> {
+        let before = self.count();
+        let inner = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        BTreeSet::from_iter(inner.filter(|path| path.is_dir()))
+            .iter()
+            .try_for_each(|path| self.look_at(path, false))?;
+        if self.count() > before || matches!(error, Error::HoldsRecordings(_)) {
+            Ok(())
+        } else {
+            self.miss(folder, &error)
+        }
+    }
+
+    fn add_members(&mut self, path: &Path) -> Result<(), Failure> {
+        let merged = match Merged::open(path) {
+            Ok(merged) => merged,
+            Err(error) => return self.miss(path, &error),
+        };
+        self.unreadable.extend(merged.missing.iter().filter(|missing| !Plan::notices_itself(missing)).cloned());
+        for member in &merged.members {
+            match merged.open_member(member) {
+                Ok(recording) => self.add(&recording),
+                Err(error) => self.miss(&merged.folder_of(member), &error),
+            }?;
+        }
+        self.look_at(&merged.folder.join(DRIVER_FOLDER), false)
+    }
+
+    fn miss(&mut self, path: &Path, error: &Error) -> Result<(), Failure> {
         self.unreadable.push(Missing { name: path.display().to_string(), cause: error.to_string() });
         Ok(())
     }
@@ -71,7 +107,7 @@ impl Search {
     }
 
     fn add(&mut self, recording: &Recording) -> Result<(), Failure> {
-        let completeness = (recording.state == State::Finished, recording.bytes());
+        let completeness = (recording.journal.dump.is_none(), recording.bytes(), recording.state == State::Finished);
         let mut new = Found { candidate: Candidate::of(recording), completeness };
         let (process, header) = (&new.candidate.process, &new.candidate.header);
         // A flight recorder moves a header's two times alike.

@@ -45,7 +45,7 @@ fn checkpoint(session: &Session, last: bool) -> String {
     }
     let folder = session.folder.join(gpuprof_format::RECORDING_FOLDER);
     match session.drain.checkpoint(last) {
-        Ok(sealed) => row!("checkpoint", folder.display(), sealed.segments, sealed.journal_bytes),
+        Ok(sealed) => row!("checkpoint", folder.display(), sealed.segments, sealed.journal_bytes, sealed.is_last),
         Err(cause) => row!("error", cause),
     }
 }

@@ -12,6 +12,8 @@ use super::{Journal, Ring};
 pub struct Sealed {
     pub segments: u32,
     pub journal_bytes: u64,
+    /// False if the disk did not take all records, or recording goes on.
+    pub is_last: bool,
 }
 
 #[derive(Default)]
@@ -42,6 +44,6 @@ impl Checkpoints {
             journal_bytes = journal.snapshot().size();
             self.noted = Some((checkpoint, journal_bytes));
         }
-        Ok(Sealed { segments: finished, journal_bytes })
+        Ok(Sealed { segments: finished, journal_bytes, is_last: last })
     }
 }

@@ -47,6 +47,9 @@ public final class SparkJobs {
       case "straggle":
         numbers(PARTITIONS).foreach(number -> SparkWork.straggleIf(notes, number == 5));
         break;
+      case "flood":
+        numbers(1).foreach(number -> SparkWork.flood());
+        break;
       case "reuse-and-fail":
         shuffled.foreachPartition(pairs -> SparkWork.failAtFirst(notes));
         break;

@@ -1,9 +1,11 @@
 package programs;
 
+import dev.gpuprof.GpuProf;
 import dev.gpuprof.GpuRegion;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 
@@ -62,6 +64,13 @@ final class SparkWork {
       rescore(stream);
     }
     note(notes, straggles ? 64 : 4);
+  }
+
+  /** Several megabytes, even compressed. */
+  static void flood() {
+    for (int i = 0; i < 500_000; i++) {
+      GpuProf.counter("noise", ThreadLocalRandom.current().nextLong());
+    }
   }
 
   static void failAtFirst(String notes) throws IOException {

@@ -79,30 +79,43 @@ impl MergedReport {
         let (mut processes, mut totals, mut tasks) = (Vec::new(), Totals::default(), tasks::Table::default());
         let missing = merged.each(progress, |index, recording, progress| {
             let mut survey = Survey::new(recording);
-            let report = Report::of_with(recording, |event| survey.event(event), progress)?;
+            let mut report = Report::of_with(recording, |event| survey.event(event), progress)?;
             watch(index, recording, &report);
             let process = ProcessRow::new(merged, index, recording, &report, &mut survey, &job);
             tasks.add_recorded(&process, survey.into_tasks(recording));
+            // Its times are on the member's own clock.
+            report.notices.retain(|notice| *notice != recording.selection.filter.caveat());
+            report
+                .notices
+                .extend(recording.journal.has_rejoined.then(|| "an earlier application's work is left out".into()));
             totals.add(&process.name, report);
             processes.push(process);
             Ok(())
         });
         // The driver's log has no times, so it can't say which of its tasks a filter selects.
         let logged = std::mem::take(&mut job.tasks);
-        let (tasks, unlisted) = tasks.join(logged, &job, merged.filter == Default::default(), &processes);
+        let is_whole = merged.filter == Default::default();
+        let (tasks, unlisted) = tasks.join(logged, &job, is_whole, &processes);
         let stages = stages::of(&tasks, &job);
         let progress = &mut |done| progress(merged.work() + done);
         let stragglers = match tasks.is_empty() {
             true => stragglers::among_processes(merged, &mut processes, progress),
             false => stragglers::among_tasks(merged, &tasks, progress),
         };
-        let notices =
-            [job.notices, Vec::from_iter(unlisted), processes::sharing(&processes), totals.notices()].concat();
+        let narrowed = (!is_whole).then(|| merged.filter.caveat() + "; a process that has none of that is left out");
+        let start_ns = processes.iter().map(|process| process.start_ns).min().unwrap_or(0);
+        let notices = [
+            Vec::from_iter(narrowed.into_iter().chain(unlisted)),
+            job.notices,
+            processes::sharing(&processes),
+            totals.notices(),
+        ]
+        .concat();
         let mut report = Self {
             verdict: String::new(),
             application: job.application,
             started_unix_ns: merged.unix_ns,
-            duration_ns: processes.iter().map(|process| process.end_ns).max().unwrap_or(0),
+            duration_ns: processes.iter().map(|process| process.end_ns).max().unwrap_or(0).saturating_sub(start_ns),
             gpu_ns: sum(processes.iter().map(|process| process.gpu_ns)),
             gpu_skew: processes::gpu_skew(&processes),
             communication: processes.iter().filter_map(|process| process.communication).reduce(Communication::plus),

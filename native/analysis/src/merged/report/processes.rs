@@ -57,7 +57,13 @@ pub struct ProcessRow {
     #[serde(skip)]
     pub(super) shift_ns: i64,
     #[serde(skip)]
-    pub(super) steady_steps: Vec<Interval>,
+    pub(super) step_times: Vec<Interval>,
+    /// False if it crashed, is running, or is a flight recorder's end.
+    #[serde(skip)]
+    pub(super) is_whole_run: bool,
+    /// Whether it is a copy, whose program may have gone on.
+    #[serde(skip)]
+    pub(super) is_open_copy: bool,
     #[serde(skip)]
     pub(super) active: Option<Interval>,
     #[serde(skip)]
@@ -78,7 +84,6 @@ impl ProcessRow {
         let pools = report.memory.pools.iter().filter(|row| row.pool.kind == PoolKind::Device);
         let start = crate::trace::start(recording);
         let end = journal.captures.last().and_then(|last| last.stop).max(survey.active.map(Interval::end));
-        let warm_up = survey.steps.len().div_ceil(10).min(survey.steps.len() / 2);
         let executor = journal.process.executor.clone();
         Self {
             name: member.name.clone(),
@@ -108,10 +113,16 @@ impl ProcessRow {
             own_ns: None,
             index,
             shift_ns: member.shift_ns,
-            steady_steps: survey.steps.split_off(warm_up),
+            step_times: std::mem::take(&mut survey.steps),
+            is_whole_run: recording.state == State::Finished && journal.dump.is_none() && !report.recording.is_cut,
+            is_open_copy: report.recording.is_open_copy,
             active: survey.active,
             fingerprints: used().filter_map(|id| Some(journal.devices.get(&id)?.fingerprint)).collect(),
         }
+    }
+
+    pub fn has_died(&self) -> bool {
+        self.state == State::Crashed && (!self.is_open_copy || self.lost.is_some())
     }
 
     pub fn compute_ns(&self) -> u64 {

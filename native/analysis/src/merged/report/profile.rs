@@ -145,7 +145,7 @@ pub fn add(
     progress: &mut dyn FnMut(u64),
 ) -> Result<u64, Error> {
     let journal = &recording.journal;
-    let (tasks, communication) = (TaskRegions::of(journal), Meter::new(&journal.names));
+    let (tasks, communication) = (TaskRegions::of(recording), Meter::new(&journal.names));
     let mut pass = Pass { stretches, tasks, spent: HashMap::default(), communication };
     correlate(recording, &mut pass, progress)?;
     for ((profile, source), spent) in pass.spent {

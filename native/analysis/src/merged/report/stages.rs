@@ -44,6 +44,11 @@ pub struct StageProcess {
     pub kernels: u64,
 }
 
+/// As Spark's logs spell it.
+pub fn stage_label(id: u64, attempt: u32) -> String {
+    if attempt == 0 { id.to_string() } else { format!("{id}.{attempt}") }
+}
+
 pub fn grouped<'a, K: Ord>(
     tasks: impl IntoIterator<Item = &'a TaskRow>,
     key: impl Fn(&'a TaskRow) -> K,

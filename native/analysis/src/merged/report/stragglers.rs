@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use gpuprof_format::job::Outcome;
 use serde::Serialize;
@@ -10,7 +11,6 @@ use super::profile::{self, Activity, Profile, Stretches};
 use super::suspects::{Suspect, is_slower};
 use super::{ProcessRow, TaskRow, median, stages, sum};
 use crate::merged::Merged;
-use crate::read::State;
 
 const MOST_STRAGGLERS: usize = 5;
 const MOST_DIFFERENCES: usize = 6;
@@ -21,13 +21,15 @@ const SLOW_PROCESS: f64 = 1.1;
 #[derive(Debug, Default, Serialize)]
 pub struct Straggler {
     pub process: String,
-    /// These four are null if it is a process as a whole.
+    /// These five are null if it is a process as a whole.
     pub job: Option<u64>,
     pub stage: Option<u64>,
+    pub stage_attempt: Option<u32>,
     pub task: Option<u64>,
     pub partition: Option<u32>,
     /// Whether a process's figures are means of its steps.
     pub per_step: bool,
+    pub may_be_warm_up: bool,
     pub time_ns: u64,
     /// The median of the others.
     pub usual_ns: u64,
@@ -90,7 +92,6 @@ impl Straggler {
 }
 
 pub fn among_tasks(merged: &Merged, tasks: &[TaskRow], progress: &mut dyn FnMut(u64)) -> Vec<Straggler> {
-    // One that Spark killed for a quicker attempt was a straggler too.
     let ran = tasks.iter().filter(|task| matches!(task.outcome, Outcome::Succeeded | Outcome::Killed));
     let by_stage = stages::grouped(ran, |task| (task.stage, task.stage_attempt));
     let mut suspects: Vec<_> = by_stage.into_values().filter_map(Suspect::of).collect();
@@ -119,6 +120,8 @@ pub fn among_tasks(merged: &Merged, tasks: &[TaskRow], progress: &mut dyn FnMut(
             process: task.process.to_string(),
             job: task.job,
             stage: Some(task.stage),
+            stage_attempt: Some(task.stage_attempt),
+            may_be_warm_up: suspect.may_be_warm_up(),
             task: Some(task.id),
             partition: Some(task.partition),
             time_ns: task.host_ns,
@@ -134,12 +137,26 @@ pub fn among_tasks(merged: &Merged, tasks: &[TaskRow], progress: &mut dyn FnMut(
     suspects.iter().zip(profiles.chunks(2)).map(describe).collect()
 }
 
+/// The same steps of each, or one that died early would be judged by its warm-up. Those that lack some are left out.
+fn compared_steps(all: &[ProcessRow]) -> Range<usize> {
+    let counts = |whole_run| {
+        all.iter()
+            .filter(move |it| it.is_whole_run == whole_run)
+            .map(|it| it.step_times.len())
+            .filter(|&count| count > 0)
+    };
+    let most_of_the_rest = counts(false).max().unwrap_or(0);
+    let shared = counts(true).min().or(counts(false).filter(|count| 2 * count >= most_of_the_rest).min()).unwrap_or(0);
+    shared.div_ceil(10).min(shared / 2)..shared
+}
+
 /// Ranks that wait for each other take equally long, so it goes by the time that is not spent communicating.
 pub fn among_processes(merged: &Merged, all: &mut [ProcessRow], progress: &mut dyn FnMut(u64)) -> Vec<Straggler> {
-    let per_step = all.iter().any(|process| !process.steady_steps.is_empty());
+    let steps = compared_steps(all);
+    let per_step = !steps.is_empty();
     let stretches_of = |process: &ProcessRow| match per_step {
-        true => process.steady_steps.clone(),
-        false => Vec::from_iter(process.active.filter(|_| process.state == State::Finished)),
+        true => process.step_times.get(steps.clone()).unwrap_or_default().to_vec(),
+        false => Vec::from_iter(process.active.filter(|_| process.is_whole_run)),
     };
     // Only the slowest so far keeps a profile of its own.
     let (mut everybody, mut units, mut slowest) = (Profile::new(), 0, None::<(u64, usize, Profile, usize)>);

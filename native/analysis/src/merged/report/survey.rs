@@ -16,17 +16,23 @@ const MOST_STEPS: usize = 10_000;
 const DELIVERY_LAG_NS: u64 = 1_000_000_000;
 
 /// Tells which task a piece of work is for.
-pub struct TaskRegions(HashSet<NameId>);
+pub struct TaskRegions {
+    names: HashSet<NameId>,
+    /// A filter cuts the tasks that began earlier.
+    shown_from: u64,
+}
 
 impl TaskRegions {
-    pub fn of(journal: &Journal) -> Self {
-        Self(journal.names.ids_where(|name| name.starts_with(TASK_REGION)).collect())
+    pub fn of(recording: &Recording) -> Self {
+        let names = recording.journal.names.ids_where(|name| name.starts_with(TASK_REGION)).collect();
+        Self { names, shown_from: recording.selection.window.start }
     }
 
     /// Where that task began.
     pub fn around(&self, work: &GpuWork) -> Option<Place> {
-        let calls = (!self.0.is_empty()).then(|| work.regions.calls())?;
-        calls.filter(|call| self.0.contains(&call.key.name)).last().map(|call| call.began)
+        let calls = (!self.names.is_empty()).then(|| work.regions.calls())?;
+        let began = calls.filter(|call| self.names.contains(&call.key.name)).last()?.began;
+        Some(Place { time: began.time.max(self.shown_from), ..began })
     }
 }
 
@@ -46,7 +52,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn new(recording: &'a Recording) -> Self {
         let journal = &recording.journal;
-        let (regions, communication) = (TaskRegions::of(journal), Meter::new(&journal.names));
+        let (regions, communication) = (TaskRegions::of(recording), Meter::new(&journal.names));
         Self {
             journal,
             regions,
@@ -63,7 +69,7 @@ impl<'a> Survey<'a> {
             Event::Work(work) => self.add_work(work),
             Event::Region { key, slice, arguments, .. } => {
                 self.stretch(slice.time);
-                if self.regions.0.contains(&key.name) && self.tasks.len() <= MOST_TASKS {
+                if self.regions.names.contains(&key.name) && self.tasks.len() <= MOST_TASKS {
                     self.tasks.extend(self.task(key.name, slice, arguments));
                 }
             }
@@ -92,7 +98,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// `None` for the later pieces of a task that a stop cut, and for a task of an earlier application in this JVM.
+    /// `None` for the later pieces of a task that a stop cut.
     fn task(&self, name: NameId, slice: Slice, arguments: &[(NameId, Value)]) -> Option<TaskRow> {
         let names = &self.journal.names;
         let argument = |wanted| arguments.iter().find(|&&(key, _)| names.get(key) == wanted).map(|(_, value)| value);
@@ -103,7 +109,7 @@ impl<'a> Survey<'a> {
             _ if slice.whole => Outcome::Succeeded,
             _ => Outcome::Unknown,
         };
-        (slice.time.start >= self.journal.process.joined).then_some(TaskRow {
+        Some(TaskRow {
             id: number("task")?,
             job: number("job"),
             stage: number("stage")?,
@@ -121,7 +127,7 @@ impl<'a> Survey<'a> {
     /// With the names of their stages.
     pub fn into_tasks(self, recording: &Recording) -> impl Iterator<Item = (TaskRow, &'a str)> {
         let ends = || self.tasks.iter().filter_map(|task| task.at).map(|at| at.time.end());
-        let first_end = ends().min().unwrap_or(0);
+        let first_end = ends().min().filter(|_| recording.selection.is_everything()).unwrap_or(0);
         let sure_until = match recording.state {
             State::Finished => u64::MAX,
             _ => self.active.map_or(0, Interval::end).saturating_sub(DELIVERY_LAG_NS),

@@ -1,6 +1,6 @@
 //! Picks the slow task of a stage.
 
-use std::collections::BTreeMap;
+use gpuprof_format::job::Outcome;
 
 use super::{Recorded, TaskRow, median};
 use crate::report::format_count;
@@ -22,19 +22,21 @@ pub fn is_slower(time: u64, usual: u64, factor: f64) -> bool {
     time as f64 > usual as f64 * factor
 }
 
+/// One that Spark killed for a quicker attempt can be a straggler, but says nothing of the usual time.
+fn succeeded(mut tasks: Vec<&TaskRow>) -> Vec<&TaskRow> {
+    tasks.retain(|task| task.outcome == Outcome::Succeeded);
+    tasks
+}
+
 impl<'a> Suspect<'a> {
     /// An executor's first tasks of a stage also load and compile its code, so they are compared with each other.
     pub fn of(stage: Vec<&'a TaskRow>) -> Option<Self> {
-        let mut first_ends = BTreeMap::new();
-        for at in stage.iter().filter_map(|task| task.at) {
-            first_ends.entry(at.member).and_modify(|end| *end = at.time.end().min(*end)).or_insert(at.time.end());
-        }
-        let is_first = |task: &TaskRow| task.at.is_some_and(|at| at.time.start < first_ends[&at.member]);
-        let (first, later): (Vec<_>, Vec<_>) = stage.iter().copied().partition(|task| is_first(task));
+        let (first, later): (Vec<_>, Vec<_>) = stage.iter().copied().partition(|task| task.is_first);
+        let [usual_first, stage] = [first.clone(), stage].map(succeeded);
         let usual = |tasks: &[&TaskRow]| median(tasks.iter().map(|task| task.host_ns));
-        let first_are_slower = first.len() > 1 && usual(&first) > usual(&stage);
-        let among_first = Self::among(&first, if first_are_slower { &first } else { &stage });
-        let among_first = among_first.map(|suspect| Self { is_lone_first: first.len() == 1, ..suspect });
+        let first_are_slower = usual_first.len() > 1 && usual(&usual_first) > usual(&stage);
+        let among_first = Self::among(&first, if first_are_slower { &usual_first } else { &stage });
+        let among_first = among_first.map(|suspect| Self { is_lone_first: usual_first.len() < 2, ..suspect });
         [among_first, Self::among(&later, &stage)].into_iter().flatten().max_by_key(Self::weight)
     }
 
@@ -51,9 +53,9 @@ impl<'a> Suspect<'a> {
     }
 
     /// Warming up takes no GPU time.
-    fn may_be_warm_up(&self) -> bool {
+    pub fn may_be_warm_up(&self) -> bool {
         let more_on_gpu = self.task.gpu_ns.saturating_sub(self.usual(|task| Some(task.gpu_ns)).unwrap_or(0));
-        let is_first = self.is_lone_first || self.task.at.is_some_and(|at| at.is_first);
+        let is_first = self.is_lone_first || self.task.at.map_or(self.task.is_first, |at| at.is_first);
         is_first && more_on_gpu < (self.task.host_ns - self.usual_ns) / 2
     }
 

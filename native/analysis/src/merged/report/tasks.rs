@@ -1,6 +1,6 @@
 //! Joins the tasks that executors recorded with those that the driver saw, so that each attempt is there once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use gpuprof_format::job::{Outcome, Task};
@@ -44,6 +44,9 @@ pub struct TaskRow {
     pub records_read: Option<u64>,
     #[serde(skip)]
     pub stage_name: Rc<str>,
+    /// Whether it was among the first of its stage on its executor.
+    #[serde(skip)]
+    pub(super) is_first: bool,
     #[serde(skip)]
     pub(super) at: Option<Whereabouts>,
 }
@@ -97,17 +100,39 @@ impl Table {
         }
     }
 
+    /// An executor with several cores has several: those that began before any of their stage had ended there.
+    fn mark_first_recorded(&mut self) {
+        let mut first_ends = BTreeMap::new();
+        for (task, at) in self.by_id.values().filter_map(|task| Some((task, task.at?))) {
+            let end = first_ends.entry((task.stage, task.stage_attempt, at.member)).or_insert(u64::MAX);
+            *end = at.time.end().min(*end);
+        }
+        for task in self.by_id.values_mut() {
+            task.is_first =
+                task.at.is_some_and(|at| at.time.start < first_ends[&(task.stage, task.stage_attempt, at.member)]);
+        }
+    }
+
     /// Also returns a notice, if there were too many.
     pub fn join(
         mut self,
         logged: Vec<Task>,
         job: &Job,
-        add_unrecorded: bool,
+        is_unfiltered: bool,
         processes: &[ProcessRow],
     ) -> (Vec<TaskRow>, Option<String>) {
         let names: BTreeMap<_, _> = processes.iter().filter_map(|it| Some((it.executor.as_ref()?, &it.name))).collect();
+        let mut first_ids = BTreeMap::new();
+        for task in &logged {
+            let first = first_ids.entry((task.stage, task.stage_attempt, &task.executor)).or_insert(task.id);
+            *first = task.id.min(*first);
+        }
+        let first_ids = BTreeSet::from_iter(first_ids.into_values());
+        if is_unfiltered {
+            self.mark_first_recorded();
+        }
         for Task { id, stage, stage_attempt, partition, attempt, executor, outcome, run_ns, records_read } in logged {
-            if add_unrecorded && !self.by_id.contains_key(&id) && self.by_id.len() < MOST_TASKS {
+            if is_unfiltered && !self.by_id.contains_key(&id) && self.by_id.len() < MOST_TASKS {
                 let process = names.get(&executor).map_or(format!("executor {executor}"), |name| name.to_string());
                 let process = self.shared(&process);
                 self.by_id.insert(
@@ -116,6 +141,7 @@ impl Table {
                 );
             }
             let Some(task) = self.by_id.get_mut(&id) else { continue };
+            task.is_first |= first_ids.contains(&id);
             (task.outcome, task.records_read) = (outcome, Some(records_read));
             task.job = task.job.or(job.stages.get(&(stage, stage_attempt)).and_then(|(job, _)| *job));
             if task.recorded != Recorded::Whole {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use gpuprof_format::text::{printable, shell_word};
 
+use super::stages::stage_label;
 use super::totals::listed;
 use super::{MergedReport, ProcessRow, StageRow, Straggler, TotalRow};
 use crate::read::State;
@@ -91,7 +92,7 @@ impl MergedReport {
         let rows = shares.map(|(stage, it)| {
             let (gpu, its_share) = (time(it.gpu_ns), percent(share(it.gpu_ns, stage.gpu_ns)));
             let name = it.process.to_string() + &mark(it.unrecorded, "not recorded whole");
-            vec![stage_id(stage), count(it.tasks), time(it.host_ns), gpu, its_share, name]
+            vec![stage_label(stage.id, stage.attempt), count(it.tasks), time(it.host_ns), gpu, its_share, name]
         });
         text + &table("Stages by process", &["stage", "tasks", "host", "GPU", "share", "process"], rows.collect(), top)
     }
@@ -134,7 +135,8 @@ impl ProcessRow {
         };
         let end = match (&self.lost, self.state) {
             (Some(reason), State::Crashed) => format!("  [lost: {}]", shortened(reason, NAME_WIDTH)),
-            (None, State::Crashed) => "  [ended early]".into(),
+            (None, State::Crashed) if self.has_died() => "  [ended early]".into(),
+            (None, State::Crashed) => "  [copied only in part]".into(),
             (_, State::Running) => "  [still running]".into(),
             (_, State::Finished) => String::new(),
         };
@@ -162,16 +164,11 @@ fn mark(number: u64, what: &str) -> String {
     if number == 0 { String::new() } else { format!("  [{} {what}]", count(number)) }
 }
 
-/// As Spark's logs spell it.
-fn stage_id(stage: &StageRow) -> String {
-    if stage.attempt == 0 { stage.id.to_string() } else { format!("{}.{}", stage.id, stage.attempt) }
-}
-
 fn stage_row(stage: &StageRow) -> Row {
     let marks = mark(stage.failed, "did not succeed") + &mark(stage.unrecorded, "not recorded whole");
     vec![
         or_nothing(stage.job, |job| job.to_string()),
-        stage_id(stage),
+        stage_label(stage.id, stage.attempt),
         count(stage.tasks),
         time(stage.host_ns),
         time(stage.gpu_ns),

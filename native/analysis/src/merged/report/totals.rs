@@ -121,8 +121,9 @@ impl Totals {
     }
 
     fn add_finding(&mut self, process: &str, finding: Finding) {
-        // A title names the method, and may count places, which differs between processes.
-        let key = (finding.kind, finding.title.replace(|c: char| c.is_ascii_digit(), ""));
+        // "… in 14 places" differs between processes.
+        let spread = finding.title.strip_suffix(" places").and_then(|title| title.rsplit_once(" in "));
+        let key = (finding.kind, spread.map_or(&*finding.title, |(cause, _)| cause).to_string());
         let first = || SharedFinding { finding: finding.clone(), process: process.into(), processes: Vec::new() };
         let shared = self.findings.entry(key).or_insert_with(first);
         if finding.at_stake_ns > shared.finding.at_stake_ns {

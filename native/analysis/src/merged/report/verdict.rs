@@ -4,6 +4,7 @@ use gpuprof_format::job::TASK_REGION;
 use gpuprof_format::merged::Method;
 use gpuprof_format::text::join_lines;
 
+use super::stages::stage_label;
 use super::totals::listed;
 use super::{Activity, Difference, MergedReport, ProcessRow, Recorded, Straggler, sum};
 use crate::read::State;
@@ -26,6 +27,7 @@ pub fn verdict(report: &MergedReport) -> String {
         None if was_compared(report) => lines.push("No straggler was found.".into()),
         None => {}
     }
+    lines.extend(apart(report));
     lines.extend(clocks(&report.processes));
     lines.extend(gaps(report));
     join_lines(&lines)
@@ -60,14 +62,15 @@ fn overview(report: &MergedReport) -> String {
 
 fn tasks(report: &MergedReport) -> Option<String> {
     let busiest = report.stages.iter().max_by_key(|stage| stage.gpu_ns)?;
-    let stages = counted(report.stages.len() as u64, "stage", "stages");
+    let stages = counted(report.stages.chunk_by(|a, b| a.id == b.id).count() as u64, "stage", "stages");
     let mut line = format!("{} in {stages}", counted(report.tasks.len() as u64, "task", "tasks"));
     if let failed @ 1.. = sum(report.stages.iter().map(|stage| stage.failed)) {
         line += &format!(", of which {} did not succeed", count(failed));
     }
     if busiest.gpu_ns > 0 && report.stages.len() > 1 {
         let (name, its_share) = (shortened(&busiest.name, NAME_WIDTH), percent(share(busiest.gpu_ns, report.gpu_ns)));
-        line += &format!(". Stage {} ({name}) has {its_share} of the GPU time", busiest.id);
+        line +=
+            &format!(". Stage {} ({name}) has {its_share} of the GPU time", stage_label(busiest.id, busiest.attempt));
     }
     Some(line + ".")
 }
@@ -83,13 +86,14 @@ impl Straggler {
     pub fn subject(&self) -> String {
         match (self.task, self.stage, self.partition) {
             (Some(task), Some(stage), Some(partition)) => {
+                let stage = stage_label(stage, self.stage_attempt.unwrap_or(0));
                 format!("task {task} (stage {stage}, partition {partition}) on {}", self.process)
             }
             _ => self.process.clone(),
         }
     }
 
-    /// One or two sentences, of which the first starts in lower case.
+    /// Whole sentences, of which the first starts in lower case.
     pub fn summary(&self) -> String {
         let (own, usual) = (time(self.time_ns), time(self.usual_ns));
         let times = match self.task {
@@ -99,7 +103,8 @@ impl Straggler {
         };
         let cause =
             self.main_difference().map(|it| format!(" It spent {} more {}.", time(it.excess_ns()), it.phrase()));
-        format!("{} {times}.{}", self.subject(), cause.unwrap_or_default())
+        let doubt = if self.may_be_warm_up { " That may be only warm-up." } else { "" };
+        format!("{} {times}.{}{doubt}", self.subject(), cause.unwrap_or_default())
     }
 }
 
@@ -118,6 +123,14 @@ impl Difference {
             Activity::Wait => name,
         }
     }
+}
+
+/// Executors come and go, but ranks run together.
+fn apart(report: &MergedReport) -> Option<String> {
+    let ranks = || report.processes.iter().filter(|process| process.executor.is_none());
+    let (first, last) = (ranks().min_by_key(|it| it.end_ns)?, ranks().max_by_key(|it| it.start_ns)?);
+    (first.end_ns < last.start_ns)
+        .then(|| format!("These may be several runs: {} ended before {} began.", first.name, last.name))
 }
 
 fn clocks(all: &[ProcessRow]) -> Option<String> {
@@ -145,7 +158,12 @@ fn gaps(report: &MergedReport) -> Vec<String> {
     let unrecorded = report.tasks.iter().filter(|task| task.recorded != Recorded::Whole).count() as u64;
     let lines = [
         named("Missing", report.missing.iter().map(|missing| &missing.name).collect(), "The rest is merged."),
-        named("Ended early", those(|it| it.state == State::Crashed), "The last work there is missing."),
+        named("Ended early", those(ProcessRow::has_died), "The last work there is missing."),
+        named(
+            "Copied only in part",
+            those(|it| it.state == State::Crashed && !it.has_died()),
+            "The later work there is missing.",
+        ),
         named("Still running", those(|it| it.state == State::Running), "The latest work there is missing."),
         named("Lost data", those(|it| it.incomplete), "The figures are incomplete: see Losses."),
         (unrecorded > 0).then(|| {

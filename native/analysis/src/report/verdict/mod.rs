@@ -64,6 +64,9 @@ pub fn verdict(report: &Report) -> String {
     lines.extend(dump::closing_line(report));
     match report.recording.state {
         State::Finished => {}
+        _ if report.recording.is_open_copy => {
+            lines.push("This copy ends before its program did; the rest is missing.".into())
+        }
         State::Running => lines.push("The program is still running; its latest GPU work may not be here yet.".into()),
         State::Crashed => {
             lines.push("The program died without closing the recording; its last GPU work may be missing.".into())

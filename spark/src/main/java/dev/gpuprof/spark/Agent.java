@@ -42,7 +42,10 @@ final class Agent {
       throw new Refusal(fields[1]);
     }
     return new Checkpoint(
-        Path.of(fields[1]), Integer.parseInt(fields[2]), Long.parseLong(fields[3]));
+        Path.of(fields[1]),
+        Integer.parseInt(fields[2]),
+        Long.parseLong(fields[3]),
+        Boolean.parseBoolean(fields[4]));
   }
 
   static long total(Total total) {

@@ -8,7 +8,11 @@ final class Checkpoint {
   final int segments;
   final long journalBytes;
 
-  Checkpoint(Path folder, int segments, long journalBytes) {
+  /** Whether recording has stopped, and the segments hold all of it. */
+  final boolean isWhole;
+
+  Checkpoint(Path folder, int segments, long journalBytes, boolean isWhole) {
+    this.isWhole = isWhole;
     this.folder = folder;
     this.segments = segments;
     this.journalBytes = journalBytes;

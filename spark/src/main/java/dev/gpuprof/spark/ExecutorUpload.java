@@ -31,6 +31,14 @@ final class ExecutorUpload implements Uploader.Source {
     joined = true;
   }
 
+  /** After the last copy: null, or why that is not the whole recording. */
+  String whatIsLeftOut() {
+    return checkpoint == null || checkpoint.isWhole
+        ? null
+        : "its last records reached no segment, as happens past spark.gpuprof.disk or on a full"
+            + " disk";
+  }
+
   String whereItStays() {
     return checkpoint == null ? "" : "; the recording stays in " + checkpoint.folder.getParent();
   }

@@ -74,6 +74,9 @@ final class ProfiledExecutor {
     uploader.beginLastRound();
     String cause = uploader.awaitLastRound(deadline);
     if (cause == null) {
+      cause = upload.whatIsLeftOut();
+    }
+    if (cause == null) {
       LocalFolder.copyIsComplete();
       driver.tell(Request.GOODBYE, id);
     } else {

@@ -29,9 +29,9 @@ class RecordingCopyTest {
 
   @Test
   void onlyWhatIsFinishedAndNewIsCopiedWithTheJournalLast() throws IOException {
-    copy.advanceTo(new Checkpoint(folder, 1, 4));
-    copy.advanceTo(new Checkpoint(folder, 1, 4));
-    copy.advanceTo(new Checkpoint(folder, 2, 9));
+    copy.advanceTo(new Checkpoint(folder, 1, 4, false));
+    copy.advanceTo(new Checkpoint(folder, 1, 4, false));
+    copy.advanceTo(new Checkpoint(folder, 2, 9, false));
     assertEquals(
         List.of("code-000001", "segment-000001", "journal", "segment-000002", "journal-000002"),
         List.copyOf(destination.files.keySet()));
@@ -41,15 +41,15 @@ class RecordingCopyTest {
   @Test
   void aFailedSegmentHoldsTheJournalBack() {
     destination.losesAnswerFor = "segment-000002";
-    assertThrows(IOException.class, () -> copy.advanceTo(new Checkpoint(folder, 2, 4)));
+    assertThrows(IOException.class, () -> copy.advanceTo(new Checkpoint(folder, 2, 4, false)));
     assertFalse(destination.files.containsKey("journal"));
   }
 
   @Test
   void aPartOfTheJournalThatMayHaveArrivedKeepsItsBytes() throws IOException {
     destination.losesAnswerFor = "journal";
-    assertThrows(IOException.class, () -> copy.advanceTo(new Checkpoint(folder, 1, 4)));
-    copy.advanceTo(new Checkpoint(folder, 2, 10));
+    assertThrows(IOException.class, () -> copy.advanceTo(new Checkpoint(folder, 1, 4, false)));
+    copy.advanceTo(new Checkpoint(folder, 2, 10, false));
     assertEquals("0123", destination.files.get("journal"));
     assertEquals("456789", destination.files.get("journal-000002"));
   }
