@@ -22,6 +22,7 @@ from pathlib import Path
 WARM_UP_ROUNDS = 3
 # A JVM's report has the stack, the faulting address and the registers within these.
 CRASH_REPORT_BYTES = 12_000
+CRASH_WAIT_S = 5
 ANSWER_LIMIT_S = 120
 # Named pipes, so that a tool that starts the program is not in the path of its answers.
 CONNECT = 'exec <"$0/requests" >"$0/answers"; echo $$; exec "$@"'
@@ -60,6 +61,9 @@ class Process:
             elif self.launcher.poll() is not None or time.monotonic() > deadline:
                 break
         if not line.strip().isdigit():
+            # A JVM announces a crash before it writes the report.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.launcher.wait(CRASH_WAIT_S)
             said = line + (self.folder / "log").read_bytes()[-1500:]
             # The folder is about to go, and a rare crash may not come again.
             for crash in self.folder.glob("hs_err_pid*.log"):
