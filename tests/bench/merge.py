@@ -1,4 +1,4 @@
-"""How `gpuprof merge` grows with the number of generated ranks. It writes the report and the trace."""
+"""How `gpuprof merge`, with its report and trace, grows with the number of generated ranks."""
 
 import shutil
 import statistics

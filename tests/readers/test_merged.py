@@ -1,4 +1,4 @@
-"""Other people's tools read a merged recording: two ranks from a GPU, and generated ones with NCCL."""
+"""Other tools read a merged recording: two ranks from a GPU, and generated ones with NCCL."""
 
 from collections import Counter
 
