@@ -10,11 +10,22 @@ const CLEAN: [&str; 4] = [
     "pc=exact,pc_period=64,pc_buffer=2MB,pc_scratch=1MB,instructions=on,code_size=1GB,kernels=k,kernels_in=r,\
      launches=1-3+9,device_counters=power,device_period=500us,during=r,repeat=forever",
     "counters=occupancy+memory,replay=on,derive=x=a/2,delay=1s,duration=2s,skip_steps=1,warmup_steps=2,record_steps=3",
-    "keep=30s+200MB,dump_slow=r:1.5s,dump_oom=off,dump_every=5s,dump_disk=1GB,buffer_file=off",
+    "keep=30s+200MB,dump_slow=r:1.5s,dump_oom=off,dump_every=5s,dump_disk=1GB,buffer_file=off,rank=3,executor=e1,host=node",
 ];
 /// Their values hold names, whose letter case counts.
-const NAMES: [&str; 9] =
-    ["out", "include", "exclude", "cupti", "kernels", "kernels_in", "during", "derive", "dump_slow"];
+const NAMES: [&str; 11] = [
+    "out",
+    "include",
+    "exclude",
+    "cupti",
+    "kernels",
+    "kernels_in",
+    "during",
+    "derive",
+    "dump_slow",
+    "executor",
+    "host",
+];
 
 fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.split(',').map(|item| item.split_once('=').unwrap())
