@@ -42,7 +42,9 @@ class AgentOptionsTest {
           "duration", "1min",
           "repeat", "forever",
           "keep", "30s+64MB",
-          "dump_slow", "handle:1s");
+          "dump_slow", "handle:1s",
+          "executor", "e1",
+          "host", "node");
 
   private final ProfileSettings project = OBJECTS.newInstance(ProfileSettings.class);
   private final ProfileSettings task = OBJECTS.newInstance(ProfileSettings.class);
