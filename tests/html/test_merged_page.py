@@ -292,4 +292,5 @@ def test_memory_does_not_follow_the_number_of_processes(tmp_path):
         generate_ranks(count, 4000, parts)
         return cost_of("export", merge(parts).out, "-o", tmp_path / "page.html").peak_bytes
 
-    assert peak_bytes(128) < peak_bytes(32) * 1.25
+    # Fewer do not fill the fixed room of the timeline.
+    assert peak_bytes(512) < peak_bytes(128) * 1.25

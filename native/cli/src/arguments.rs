@@ -72,6 +72,7 @@ pub enum Command {
         "gpuprof export gpuprof-4711 -o trace.json.gz",
         "gpuprof export run --steps 10..12 --region forward -o forward.json",
         "gpuprof export run -o report.html",
+        "gpuprof export merged --per-rank -o traces",
         "gpuprof export run -o run.pprof.gz",
         "gpuprof export run --table kernels -o kernels.csv"
     ))]
@@ -98,7 +99,7 @@ pub enum Command {
     #[command(after_help = examples!(
         "gpuprof merge rank-* -o merged",
         "gpuprof merge gpuprof/app-20270102-0001 -o merged",
-        "gpuprof export merged --per-rank -o traces"
+        "gpuprof merge runs -o merged --no-trace"
     ))]
     Merge(merge::Request),
     /// Open the HTML report in a browser, or the trace in Perfetto
