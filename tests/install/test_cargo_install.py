@@ -29,11 +29,21 @@ def repository(tmp_path):
         shutil.rmtree(clone)
 
 
+@pytest.fixture
+def target():
+    """There, `cargo test` has already compiled most crates."""
+    fingerprints = ROOT / "target/debug/.fingerprint"
+    before = set(fingerprints.glob("gpuprof*"))
+    yield ROOT / "target"
+    # Cargo takes its git checkouts as unchanging, so the next run would link this run's crates.
+    for fingerprint in set(fingerprints.glob("gpuprof*")) - before:
+        shutil.rmtree(fingerprint)
+
+
 @pytest.mark.slow
-def test_cargo_installs_a_command_that_reads_the_stored_recordings(repository, tmp_path):
+def test_cargo_installs_a_command_that_reads_the_stored_recordings(repository, target, tmp_path):
     install = ["cargo", "install", "--locked", "--git", repository.as_uri(), "gpuprof"]
-    # There, `cargo test` has already compiled most crates.
-    cheap = ["--debug", "--target-dir", ROOT / "target"]
+    cheap = ["--debug", "--target-dir", target]
     subprocess.run([*install, *cheap, "--root", tmp_path], cwd=tmp_path, check=True, timeout=1200)
 
     recordings = sorted((repository / "examples/recordings").iterdir())
