@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from harness.command import gpuprof
 from harness.cuda import FakeCuda
 from harness.javac import compile_java
 from harness.jvm import Jvm
+from harness.merged import Merged
 from harness.paths import ANNOTATIONS_JAR, DIST, ROOT
 from harness.programs import BRIDGE_ARGS, PROGRAMS_JAR
 from harness.recording import Json, Recording
@@ -209,9 +209,7 @@ def assert_has_each_once(
 
 
 def merge(run: Path) -> Recording:
-    merged = run.parents[1] / f"merged-{run.name}"
-    gpuprof("merge", run, "-o", merged)
-    return Recording(merged)
+    return Merged([run], run.parents[1] / f"merged-{run.name}")
 
 
 def _home(folder: Path, release: Release) -> Path:

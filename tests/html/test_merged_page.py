@@ -8,9 +8,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from harness import Recording, gpuprof
+from harness import gpuprof
 from harness.generated import cost_of, edit_journal, generate_ranks, generate_spark
 from harness.journal import entries_of, journal_of
+from harness.merged import Merged
 
 from .reading import MARKUP, about, column, nanoseconds, picture, place, shown_span
 
@@ -23,8 +24,7 @@ BUSY_PIXELS = """canvas => {
 
 
 def merge(parts, name="merged"):
-    gpuprof("merge", parts, "-o", parts.with_name(name), "--no-trace")
-    return Recording(parts.with_name(name))
+    return Merged([parts], parts.with_name(name), "--no-trace")
 
 
 @pytest.fixture(scope="module")

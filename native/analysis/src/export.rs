@@ -25,7 +25,7 @@ pub struct Exported {
 
 impl Exported {
     pub fn new(count: u64, unit: &'static str, losses: &[LossRow]) -> Self {
-        let incomplete = losses.iter().any(|loss| loss.severity == gpuprof_format::loss::Severity::Lost);
+        let incomplete = losses.iter().any(LossRow::is_lost);
         Self { count, unit, incomplete, notes: Vec::new() }
     }
 }

@@ -26,3 +26,8 @@ pub mod report;
 pub mod torch;
 mod trace;
 pub mod tree;
+
+/// Totals from a damaged recording must not overflow.
+fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
+    amounts.into_iter().fold(0, u64::saturating_add)
+}

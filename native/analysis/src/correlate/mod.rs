@@ -67,6 +67,10 @@ impl LossRow {
         Self { key: loss.key(), count, severity: loss.severity(), meaning: loss.meaning() }
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.severity == Severity::Lost
+    }
+
     /// The count follows what is counted, so that the plural fits any number. Advice comes last.
     pub fn describe(&self, count: impl std::fmt::Display) -> String {
         let (counted, advice) = self.meaning.split_at(self.meaning.find(';').unwrap_or(self.meaning.len()));

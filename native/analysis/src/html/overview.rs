@@ -107,7 +107,7 @@ fn warnings(report: &Report, recording: &Recording) -> Vec<String> {
         State::Running => Some("The program was still running when this page was made.".into()),
         State::Crashed => Some("The program died without closing the recording.".into()),
     };
-    let has_lost = report.losses.iter().any(|loss| loss.severity == Severity::Lost);
+    let has_lost = report.is_incomplete();
     let lost = has_lost.then(|| "Some data was lost, so the figures are incomplete.".into());
     let slowed = report.slowed.as_ref().map(|slowed| sentence(&slowed.caveat()));
     let sliced = report.estimate.as_ref().map(Estimate::caveat);

@@ -21,6 +21,7 @@ use crate::code::{CodeRow, SourceLine};
 use crate::correlate::{Event, LossRow, Sink, correlate};
 use crate::read::{Error, Recording, State};
 use crate::report::Percentiles;
+use crate::sum;
 pub use diagnosis::{Limit, Verdict};
 pub use find::NoMatch;
 pub(crate) use gather::Gatherer;
@@ -280,10 +281,6 @@ pub struct Load {
 /// Totals from a damaged recording must not overflow.
 fn add(total: &mut u64, amount: u64) {
     *total = total.saturating_add(amount);
-}
-
-fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
-    amounts.into_iter().fold(0, u64::saturating_add)
 }
 
 /// Zero when there is no whole.

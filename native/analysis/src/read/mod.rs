@@ -176,17 +176,13 @@ fn find_folder(path: &Path) -> Result<PathBuf, Error> {
     let is_segment = |entry: DirEntry| entry.file_name().to_str().and_then(segment_number).is_some();
     let has_segments = |folder: &PathBuf| folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_segment));
     let is_output = |entry: DirEntry| entry.path().join(RECORDING_FOLDER).join(JOURNAL_FILE).is_file();
-    Err(
-        match (
-            folders.iter().find(|folder| folder.join(MEMBERS_FILE).is_file()),
-            folders.iter().find(|it| has_segments(it)),
-        ) {
-            (Some(merged), _) => Error::Merged(merged.clone()),
-            (_, Some(folder)) => Error::NoJournal(folder.clone()),
-            _ if path.read_dir().is_ok_and(|entries| entries.flatten().any(is_output)) => {
-                Error::HoldsRecordings(path.into())
-            }
-            _ => Error::NotARecording(path.into()),
-        },
-    )
+    Err(if let Some(merged) = folders.iter().find(|folder| folder.join(MEMBERS_FILE).is_file()) {
+        Error::Merged(merged.clone())
+    } else if let Some(folder) = folders.into_iter().find(has_segments) {
+        Error::NoJournal(folder)
+    } else if path.read_dir().is_ok_and(|entries| entries.flatten().any(is_output)) {
+        Error::HoldsRecordings(path.into())
+    } else {
+        Error::NotARecording(path.into())
+    })
 }

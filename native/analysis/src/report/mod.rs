@@ -19,7 +19,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-use gpuprof_format::loss::{Loss, Severity};
+use gpuprof_format::loss::Loss;
 use serde::Serialize;
 
 use crate::correlate::{Event, LossRow, Sink, correlate};
@@ -141,8 +141,8 @@ impl Report {
         Ok(report)
     }
 
-    fn is_incomplete(&self) -> bool {
-        self.losses.iter().any(|loss| loss.severity == Severity::Lost)
+    pub(crate) fn is_incomplete(&self) -> bool {
+        self.losses.iter().any(LossRow::is_lost)
     }
 }
 

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::COMPARISONS_BYTES;
-use super::stages::{Stages, stage_number, stage_title};
+use super::stages::{Stages, stage_title};
 use crate::html::room::{self, Detail};
-use crate::merged::report::{MergedReport, ProcessRow, StageRow};
+use crate::merged::report::{MergedReport, ProcessRow, StageRow, stage_label};
 use crate::read::State;
 use crate::report::units::percent;
 use crate::report::{format_count, format_time};
@@ -146,7 +146,7 @@ impl Charts<'_> {
     fn task_times(&self) -> Option<Comparison> {
         let skewed = self.report.stages.iter().filter_map(|stage| Some((stage.skew?, stage)));
         let (skew, worst) = skewed.max_by(|(left, _), (right, _)| left.total_cmp(right))?;
-        let number = stage_number(worst.id, worst.attempt);
+        let number = stage_label(worst.id, worst.attempt);
         let summary = format!("Stage {number} has the most skew: its slowest task took {skew:.1} times the median.");
         let mut stages = Vec::from_iter(&self.report.stages);
         stages.sort_by_key(|stage| Reverse(stage.slowest_ns));
@@ -155,7 +155,7 @@ impl Charts<'_> {
         let column = |stage: &&StageRow| {
             let [median, slowest] = [stage.median_ns, stage.slowest_ns].map(Option::unwrap_or_default);
             Column {
-                label: format!("stage {}", stage_number(stage.id, stage.attempt)),
+                label: format!("stage {}", stage_label(stage.id, stage.attempt)),
                 times: vec![median, slowest.saturating_sub(median)],
                 is_straggler: self.report.stragglers.iter().any(|straggler| straggler.stage == Some(stage.id)),
             }

@@ -1,8 +1,7 @@
 //! The merged page's words: the verdict, the findings, and who and what is missing.
 
-use gpuprof_format::loss::Severity;
-
 use super::members::Members;
+use crate::correlate::LossRow;
 use crate::filter::Filter;
 use crate::html::findings::{Card, finding};
 use crate::html::overview::{MOST_FINDINGS, Overview, Tile, filter_warnings, folder_name, left_out_note};
@@ -13,6 +12,7 @@ use crate::merged::report::{MergedReport, SharedFinding, listed};
 use crate::read::State;
 use crate::report::units::percent;
 use crate::report::{counted, format_count, format_time};
+use crate::sum;
 
 pub fn of(report: &MergedReport, merged: &Merged, members: &Members<'_>) -> Overview {
     room::fit(OVERVIEW_BYTES, |detail| {
@@ -60,7 +60,7 @@ fn warnings(report: &MergedReport, filter: &Filter, members: &Members<'_>) -> Ve
         (!names.is_empty()).then(|| format!("{label}: {}.", listed(&names, names.len())))
     };
     let those = |state| report.processes.iter().filter(|it| it.state == state).map(|it| &it.name).collect();
-    let has_lost = report.losses.iter().any(|loss| loss.severity == Severity::Lost);
+    let has_lost = report.losses.iter().any(LossRow::is_lost);
     let own = [
         named("Missing", report.missing.iter().map(|missing| &missing.name).collect()),
         named("Ended early", those(State::Crashed)),
@@ -74,7 +74,7 @@ fn warnings(report: &MergedReport, filter: &Filter, members: &Members<'_>) -> Ve
 }
 
 fn tiles(report: &MergedReport) -> Vec<Tile> {
-    let kernels = report.processes.iter().map(|process| process.kernels).fold(0, u64::saturating_add);
+    let kernels = sum(report.processes.iter().map(|process| process.kernels));
     let processes = Some(Tile {
         label: "Processes",
         value: format_count(report.processes.len() as u64),

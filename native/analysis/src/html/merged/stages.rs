@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::merged::report::{MergedReport, StageRow, TaskRow};
+use crate::merged::report::{MergedReport, StageRow, TaskRow, stage_label};
 
 pub struct Stages<'a> {
     /// The most GPU time first.
@@ -25,12 +25,7 @@ impl<'a> Stages<'a> {
     }
 }
 
-/// As Spark's logs spell it.
-pub fn stage_number(id: u64, attempt: u32) -> String {
-    if attempt == 0 { id.to_string() } else { format!("{id}.{attempt}") }
-}
-
 pub fn stage_title(stage: &StageRow) -> String {
-    let number = stage_number(stage.id, stage.attempt);
+    let number = stage_label(stage.id, stage.attempt);
     if stage.name.is_empty() { format!("stage {number}") } else { format!("stage {number}: {}", stage.name) }
 }

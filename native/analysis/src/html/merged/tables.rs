@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::TABLES_BYTES;
 use super::members::Members;
-use super::stages::{stage_number, stage_title};
+use super::stages::stage_title;
 use crate::html::table::Unit::{Bytes, Code, Count, Decimal, Percent, Text, Time};
 use crate::html::table::{Draft, Table, Tables, column, spelled};
 use crate::merged::report::{
-    Communication, MergedReport, ProcessRow, Recorded, StageProcess, StageRow, TaskRow, TotalRow,
+    Communication, MergedReport, ProcessRow, Recorded, StageProcess, StageRow, TaskRow, TotalRow, stage_label,
 };
 use crate::read::State;
 use crate::report::{format_time, share};
@@ -124,7 +124,7 @@ fn stages(report: &MergedReport, tables: &mut Tables) {
 }
 
 fn tasks(report: &MergedReport, tables: &mut Tables) {
-    let stage = |row: &TaskRow| spelled(Some(row.stage as f64), |_| stage_number(row.stage, row.stage_attempt));
+    let stage = |row: &TaskRow| spelled(Some(row.stage as f64), |_| stage_label(row.stage, row.stage_attempt));
     let outcome = |row: &TaskRow| match row.outcome {
         Outcome::Succeeded => "succeeded",
         Outcome::Failed => "failed",

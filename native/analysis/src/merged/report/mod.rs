@@ -20,9 +20,11 @@ use super::{Job, Merged};
 use crate::correlate::LossRow;
 use crate::read::Recording;
 use crate::report::Report;
+use crate::sum;
 pub use communication::Communication;
 pub use processes::ProcessRow;
 pub use profile::Activity;
+pub(crate) use stages::stage_label;
 pub use stages::{StageProcess, StageRow};
 pub use stragglers::{Difference, Straggler};
 use survey::Survey;
@@ -135,10 +137,6 @@ impl MergedReport {
         report.verdict = verdict::verdict(&report);
         report
     }
-}
-
-fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
-    amounts.into_iter().fold(0, u64::saturating_add)
 }
 
 /// Of two in the middle, the lower: one straggler of two must not count as usual.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use gpuprof_format::loss::Severity;
 use gpuprof_format::merged::Alignment;
 use serde::Serialize;
 
@@ -94,7 +93,7 @@ impl ProcessRow {
             host: journal.process.host.clone(),
             pid: journal.header.pid,
             state: recording.state,
-            incomplete: report.losses.iter().any(|loss| loss.severity == Severity::Lost),
+            incomplete: report.is_incomplete(),
             clock: member.clock,
             start_ns: member.on_timeline(start),
             end_ns: member.on_timeline(end.unwrap_or(start)),

@@ -108,7 +108,7 @@ impl Report {
 
 pub fn loss_lines(losses: &[LossRow]) -> String {
     let mut text = String::from("\nLosses");
-    text += if losses.iter().any(|loss| loss.severity == Severity::Lost) { "\n" } else { ": none\n" };
+    text += if losses.iter().any(LossRow::is_lost) { "\n" } else { ": none\n" };
     for loss in losses {
         let severity = match loss.severity {
             Severity::Lost => "lost",
