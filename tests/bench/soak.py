@@ -95,7 +95,7 @@ def progress(now: Sample, since: list[Sample]) -> str:
 class Soak:
     def __init__(self, args: argparse.Namespace, jvm: Jvm) -> None:
         self.args, self.jvm = args, jvm
-        self.target = Target(RealCuda(), args.jdk)
+        self.target = Target(RealCuda(args.cupti), args.jdk)
         self.seconds = args.minutes * 60
         self.period = min(1, self.seconds / FEWEST_SAMPLES)
         self.samples: list[Sample] = []
@@ -175,6 +175,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--minutes", type=float, default=8)
     add("--out", type=Path, default=Path(time.strftime("soak-%Y-%m-%d_%H-%M-%S")), metavar="DIR")
     add("--jdk", type=int, choices=[17, 25], default=17)
+    add("--cupti", choices=["12.9", "13.5"], help="the kit's libcupti, in place of the machine's")
     add("--keep-mb", type=positive, default=32, help="the cap on the segments")
     add("--stall-ms", type=positive, default=20, help="a longer launch is a stall")
     add("--options", default="", help="more options for the agent")
@@ -193,7 +194,8 @@ def main() -> int:
     soak, verdicts = Soak(args, jvm), []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: soak.interrupted.set())
-    print(f"{machine()}; JDK {args.jdk}; {args.minutes:g} minutes; evidence in {jvm.folder}")
+    print(f"{machine()}; JDK {args.jdk}; CUPTI {args.cupti or 'of this machine'}")
+    print(f"{args.minutes:g} minutes; evidence in {jvm.folder}")
     try:
         with (jvm.folder / "results.md").open("w") as results:
             for verdict in soak.run():

@@ -19,4 +19,5 @@ fn main() {
         }
     }
     print!("#endif\n{}", abi::static_asserts(abi::LAYOUTS, abi::CONSTANTS));
+    print!("#if CUDA_VERSION >= 12030\n{}#endif\n", abi::static_asserts(&[], abi::CONSTANTS_SINCE_12_3));
 }

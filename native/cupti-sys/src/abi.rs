@@ -311,6 +311,11 @@ c_constants! {
     DRIVER_ERROR_CAPTURE_UNMATCHED: u32 = 903 as "CUDA_ERROR_STREAM_CAPTURE_UNMATCHED";
 }
 
+c_constants! {
+    CONSTANTS_SINCE_12_3;
+    ATTRIBUTE_PER_THREAD_BUFFERS: u32 = 9 as "CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER";
+}
+
 /// `CU_STREAM_PER_THREAD`, which as a pointer is no constant that C can assert.
 pub const STREAM_PER_THREAD: usize = 2;
 

@@ -207,9 +207,14 @@ impl Cupti {
     }
 
     /// `request` must give buffers that are all zeros, which saves CUPTI clearing them on a launching thread.
+    ///
+    /// All threads share a buffer, as they did by default before CUDA 13. A thread reserves room in one of its own
+    /// without a lock, so a flush can take that away meanwhile, and the launch then crashes.
     pub fn set_buffers(&self, request: abi::BufferRequest, complete: abi::BufferReturn) -> Result<(), CuptiError> {
-        // SAFETY: the attribute is one byte, and function pointers live for ever.
+        // SAFETY: each attribute is one byte, and function pointers live for ever.
         unsafe {
+            // Before 12.3 there is no such choice, and this fails.
+            (self.functions.cuptiActivitySetAttribute)(abi::ATTRIBUTE_PER_THREAD_BUFFERS, &mut 1, &mut 0);
             (self.functions.cuptiActivitySetAttribute)(abi::ATTRIBUTE_ZEROED_BUFFERS, &mut 1, &mut 1);
             call!(self.cuptiActivityRegisterCallbacks(request, complete))
         }

@@ -31,6 +31,8 @@ const NOT_CLOSED: &str =
 pub struct Capture {
     /// Counts starts and stops, so it is odd while recording.
     changes: AtomicU32,
+    /// While a start turns Java's hooks on.
+    opening: AtomicBool,
     closing: AtomicBool,
     /// Orders starts and stops.
     state: Mutex<State>,
@@ -49,6 +51,11 @@ impl Capture {
     #[inline]
     pub fn current(&self) -> Option<u32> {
         Some(self.changes.load(Ordering::Relaxed)).filter(|changes| changes % 2 == 1)
+    }
+
+    pub fn needs_hooks(&self) -> bool {
+        // In this order, because a start clears the flag only once the capture is open.
+        self.opening.load(Ordering::SeqCst) || self.changes.load(Ordering::SeqCst) % 2 == 1
     }
 
     /// For a source to tell its last stop from the others.
@@ -161,13 +168,16 @@ impl Capture {
         if self.is_closing() {
             return None;
         }
+        // Reaching the JVM can take milliseconds, in which other sources' events would have no regions.
+        self.opening.store(true, Ordering::SeqCst);
+        switch::update(session);
         let time = clock::now();
         if let Some(from) = skipped_from {
             session.note(Entry::Slice { time, skipped_ns: time.saturating_sub(from) });
         }
         session.note(Entry::Start { time });
         memory::driver::restate_after(|| _ = self.changes.fetch_add(1, Ordering::SeqCst));
-        switch::update(session);
+        self.opening.store(false, Ordering::SeqCst);
         self.current()
     }
 

@@ -11,6 +11,7 @@
 #include "hangs.h"
 
 enum { WORKER_TICK_MS = 10, DEFAULT_PERIOD_MS = 100, SMALLEST_RECORD = 64, LAG_POLL_US = 2000 };
+enum { PER_THREAD_BY_DEFAULT = CUDA_VERSION >= 13000 };
 
 typedef struct {
   Work work;
@@ -23,6 +24,7 @@ typedef struct Buffer {
   Entry *entries;
   size_t length;
   uint64_t complete_at;
+  pthread_t requester;
   struct Buffer *next;
 } Buffer;
 
@@ -41,11 +43,12 @@ static _Atomic size_t dropped, launched;
 static _Atomic uint32_t flush_period_ms;
 static CUpti_TimestampCallbackFunc tool_clock;
 static bool expects_zeroed_buffers;
+static bool buffers_are_per_thread = PER_THREAD_BY_DEFAULT;
 static bool clock_is_fixed;
 static int64_t clock_offset;
 
 static Buffer *new_buffer(void) {
-  Buffer buffer = {.next = newest};
+  Buffer buffer = {.requester = pthread_self(), .next = newest};
   request_buffer(&buffer.bytes, &buffer.size, &buffer.max_records);
   if (!buffer.bytes || buffer.size < sizeof(Record)) misuse("the tool gave no usable buffer");
   if ((uintptr_t)buffer.bytes % ACTIVITY_RECORD_ALIGNMENT) misuse("the buffer is not aligned");
@@ -89,6 +92,10 @@ static Buffer *take(Selection selection, uint64_t now) {
     if (selection != ALL && !ready) {
       link = &buffer->next;
       continue;
+    }
+    if (buffer == filling && selection == COMPLETE && buffers_are_per_thread &&
+        !pthread_equal(buffer->requester, pthread_self())) {
+      misuse("a flush took a thread's own buffer, in which it may be reserving a record");
     }
     if (buffer == filling) filling = NULL;
     *link = buffer->next;
@@ -173,6 +180,7 @@ void forget_activities(void) {
   complete_buffer = NULL;
   tool_clock = NULL;
   clock_is_fixed = expects_zeroed_buffers = false;
+  buffers_are_per_thread = PER_THREAD_BY_DEFAULT;
   flush_period_ms = 0;
 }
 
@@ -190,6 +198,9 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t 
   if (*size == 0) return CUPTI_ERROR_PARAMETER_SIZE_NOT_SUFFICIENT;
   if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER) {
     expects_zeroed_buffers = *(uint8_t *)value;
+  } else if (attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER) {
+    if (request_buffer) misuse("the kind of buffers was changed after their callbacks were given");
+    buffers_are_per_thread = *(uint8_t *)value;
   }
   return CUPTI_SUCCESS;
 }

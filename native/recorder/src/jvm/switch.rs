@@ -35,7 +35,7 @@ pub fn set(env: Env, session: &Session) {
     static ORDER: Mutex<()> = Mutex::new(());
     if let Some((hooks, active)) = ACTIVE.get() {
         let _ordered = ORDER.lock();
-        let wanted = session.capture.current().is_some() || schedule::is_running() || markers::outside_tool_listens();
+        let wanted = session.capture.needs_hooks() || schedule::is_running() || markers::outside_tool_listens();
         // SAFETY: the field was looked up in this class, as a boolean.
         unsafe { env.set_static_boolean(hooks.get(), *active, wanted) };
     }

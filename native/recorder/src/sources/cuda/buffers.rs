@@ -5,7 +5,6 @@
 //! in [`FILL_TIME_NS`].
 
 use std::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
-use std::cell::Cell;
 use std::mem;
 use std::time::{Duration, Instant};
 
@@ -25,8 +24,7 @@ const LOANS_PER_FLUSH: u64 = 32;
 const MAX_SPARE: usize = 48;
 /// A flush brings more records than this only if it is late.
 const LATE_BYTES: usize = 2 * LOANS_PER_FLUSH as usize * MOST_BYTES;
-/// With so much lent during a late flush, the next would be later still. Loans alone prove nothing: each of hundreds of
-/// threads may hold one that is nearly empty.
+/// With so much lent during a late flush, the next would be later still.
 const OVERRUN_BYTES: usize = 48 << 20;
 const FLUSH_POLL: Duration = Duration::from_millis(2);
 const LAYOUT: Layout = Layout::new::<[u64; MOST_BYTES / 8]>();
@@ -42,6 +40,8 @@ struct Pool {
     /// Addresses of buffers that are all zeros.
     spare: Vec<usize>,
     loans: Vec<Loan>,
+    /// The time and size of the last loan.
+    last: (u64, usize),
     lent_so_far: u64,
     lent_by_last_flush: u64,
     /// Both since the last flush began.
@@ -52,16 +52,12 @@ struct Pool {
 static POOL: Mutex<Pool> = Mutex::new(Pool {
     spare: Vec::new(),
     loans: Vec::new(),
+    last: (0, 0),
     lent_so_far: 0,
     lent_by_last_flush: 0,
     bytes_lent: 0,
     bytes_filled: 0,
 });
-
-thread_local! {
-    /// The time and size of this thread's last request. CUPTI keeps a buffer for each launching thread.
-    static LAST_REQUEST: Cell<(u64, usize)> = const { Cell::new((0, 0)) };
-}
 
 /// It grows by steps, so that a short burst doesn't leave a large buffer to fill slowly.
 fn next_size(last_size: usize, last_lasted_ns: u64) -> usize {
@@ -74,11 +70,10 @@ fn next_size(last_size: usize, last_lasted_ns: u64) -> usize {
 /// # Safety
 /// Only CUPTI may call this.
 pub unsafe extern "C" fn lend(buffer: *mut *mut u8, buffer_size: *mut usize, max_records: *mut usize) {
-    let (now, (then, last_size)) = (clock::now(), LAST_REQUEST.get());
-    let size = next_size(last_size, now.saturating_sub(then));
-    LAST_REQUEST.set((now, size));
-
     let mut pool = POOL.lock();
+    let (now, (then, last_size)) = (clock::now(), pool.last);
+    let size = next_size(last_size, now.saturating_sub(then));
+    pool.last = (now, size);
     // SAFETY: the layout is not empty.
     let address = pool.spare.pop().unwrap_or_else(|| unsafe { alloc_zeroed(LAYOUT) } as usize);
     if address == 0 {
