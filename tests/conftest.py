@@ -13,6 +13,9 @@ def pytest_addoption(parser):
         "--gpu", action="store_true", help="run tests/gpu on this machine's GPU, not on the fake"
     )
     parser.addoption(
+        "--rocm", action="store_true", help="run the tests marked rocm on this machine's AMD GPU"
+    )
+    parser.addoption(
         "--keep", metavar="DIR", help="keep the libtorch tests' recordings and Kineto's trace there"
     )
     parser.addoption("--kills", type=int, help="how many JVMs test_kills.py kills (20; 4 on a GPU)")
@@ -26,10 +29,10 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--gpu"):
-        left_out = [item for item in items if item.get_closest_marker("real_gpu")]
-        config.hook.pytest_deselected(items=left_out)
-        items[:] = [item for item in items if item not in left_out]
+    marker = "rocm" if config.getoption("--gpu") else "real_gpu"
+    left_out = [item for item in items if item.get_closest_marker(marker)]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @contextlib.contextmanager

@@ -6,7 +6,8 @@ tool = $(shell found=$$(scripts/$(1)) && realpath --no-symlinks --relative-to=. 
 SDK_12 := $(call tool,cuda-sdk 12.9)
 SDK_13 := $(call tool,cuda-sdk 13.0)
 JDK := $(call tool,find-jdk 17)
-ifneq ($(words $(SDK_12) $(SDK_13) $(JDK)),3)
+AMD_HEADERS := $(call tool,rocm-headers)
+ifneq ($(words $(SDK_12) $(SDK_13) $(JDK) $(AMD_HEADERS)),4)
 $(error The set-up failed; see above)
 endif
 
@@ -97,3 +98,60 @@ $(OUT)/strange-torch/libtorch_cpu.so: tests/native/strange_torch.c
 
 $(OUT)/libother_profiler.so $(OUT)/libkernel_floor.so: $(OUT)/lib%.so: tests/native/%.c | $(FAKE_CUPTI)
 	$(LIBRARY) $(CUDA) $(FAKE_CUPTI)
+
+# The fake AMD stack, laid out like a ROCm installation, and what uses it.
+ROCM := $(OUT)/fake-rocm
+AMD := -isystem $(AMD_HEADERS)
+FAKE_ROCM_HEADERS := $(wildcard tests/fake-rocm/*.h) tests/native/embed.h
+FAKE_SDK := $(ROCM)/lib/librocprofiler-sdk.so.1
+FAKE_HIP := $(ROCM)/lib/libamdhip64.so.7
+FAKE_HSA := $(ROCM)/lib/libhsa-runtime64.so.1
+ZIG := $(wildcard .tools/cross/ziglang/zig)
+
+.PHONY: rocm
+all: rocm
+rocm: $(addprefix $(ROCM)/lib/,librocprofiler-sdk.so librocprofiler-sdk-roctx.so libhiprtc.so.7)
+rocm: $(addprefix $(OUT)/,libhip_bridge.so libother_rocm_tool.so rocm-rules)
+
+$(ROCM)/lib/%.so: $(ROCM)/lib/%.so.1
+	ln -sf $(<F) $@
+
+$(ROCM)/hip_calls.inc: $(AMD_HEADERS)/rocprofiler-sdk/hip/runtime_api_id.h
+	mkdir -p $(@D) && $(CC) -E -D__HIP_PLATFORM_AMD__ $(AMD) -include $< -xc /dev/null -o $@.i
+	sed -nE 's/.*ROCPROFILER_HIP_RUNTIME_API_ID_(_*hip\w+).*/CALL(\1)/p' $@.i >$@ && rm $@.i
+
+$(FAKE_SDK): $(FAKE_ROCM_HEADERS) $(wildcard tests/fake-rocm/sdk/*) $(ROCM)/hip_calls.inc
+	$(LIBRARY) $(AMD) -I$(ROCM) -ldl -Wl,-z,nodelete
+
+$(FAKE_HIP): $(FAKE_ROCM_HEADERS) $(wildcard tests/fake-rocm/hip/*) $(ROCM)/blits.hsaco | $(FAKE_HSA)
+	$(LIBRARY) $(AMD) -Wa,-I$(ROCM) $(FAKE_HSA) -ldl -Wl,-z,nodelete,-rpath,'$$ORIGIN'
+
+$(FAKE_HSA): $(FAKE_ROCM_HEADERS) tests/fake-rocm/hsa.c
+	$(LIBRARY) $(AMD) -ldl
+
+$(ROCM)/lib/librocprofiler-sdk-roctx.so.1: $(FAKE_ROCM_HEADERS) tests/fake-rocm/roctx.c
+	$(LIBRARY) $(AMD) -ldl
+
+$(ROCM)/lib/libhiprtc.so.7: tests/fake-rocm/hiprtc.c $(ROCM)/hip_kernels.hsaco
+	$(LIBRARY) -Wa,-I$(ROCM)
+
+# Real code objects where Zig's Clang is at hand. A library for the host has symbols and lines too.
+$(ROCM)/blits.hsaco: tests/fake-rocm/blits.cpp
+$(ROCM)/hip_kernels.hsaco: tests/native/hip_kernels.cpp
+$(ROCM)/blits.hsaco $(ROCM)/hip_kernels.hsaco:
+	mkdir -p $(@D)
+ifdef ZIG
+	$(ZIG) clang -target amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O1 -g -c -o $@.o $^
+	$(ZIG) ld.lld -shared -o $@ $@.o && rm $@.o
+else
+	$(CXX) -O1 -g -shared -fPIC -nostdlib -o $@ $^
+endif
+
+$(OUT)/libhip_bridge.so: $(addprefix tests/native/,hip_bridge.c hip_kernels.cpp embed.h) | $(FAKE_HIP)
+	$(LIBRARY) $(AMD) $(JNI) $(FAKE_HIP) -ldl
+
+$(OUT)/libother_rocm_tool.so: tests/native/other_rocm_tool.c | $(FAKE_SDK)
+	$(LIBRARY) $(AMD) $(FAKE_SDK)
+
+$(OUT)/rocm-rules: tests/native/rocm_rules.c $(FAKE_ROCM_HEADERS) | $(FAKE_SDK) $(FAKE_HIP)
+	$(CC) $(CFLAGS) $(AMD) -o $@ $< $(FAKE_SDK) $(FAKE_HIP) -Wl,-rpath-link,$(ROCM)/lib

@@ -1,4 +1,4 @@
-"""These tests have known answers. They run on the fake, and with --gpu on a real device."""
+"""These tests have known answers. They run on a fake, and with --gpu or --rocm on a real device."""
 
 import re
 import shutil
@@ -10,6 +10,7 @@ import pytest
 from harness import FakeCuda, RealCuda
 from harness.libtorch import NoTorchError, prepare
 from harness.programs import LAUNCH_LOOP, Target
+from harness.rocm import fake_rocm, real_rocm
 
 FAKE = {
     "jdk17": Target(FakeCuda(13), 17),
@@ -48,6 +49,11 @@ def target(request, targets):
 def each_jdk(request, targets):
     """For tests whose outcome does not depend on CUPTI's release."""
     return targets[request.param]
+
+
+@pytest.fixture(scope="session")
+def rocm(request):
+    return real_rocm() if request.config.getoption("--rocm") else fake_rocm()
 
 
 @pytest.fixture(scope="session")
