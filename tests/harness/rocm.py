@@ -10,7 +10,7 @@ from typing import Any
 from harness.jvm import Child, Jvm, Run
 from harness.paths import NATIVE, ROOT, TOOLS, tool
 from harness.programs import Target
-from harness.recording import Json, Recording
+from harness.recording import Json, Recording, parse_json
 
 # Laid out like /opt/rocm.
 FAKE_ROOT = NATIVE / "fake-rocm"
@@ -105,3 +105,25 @@ def hot_line() -> int:
     lines = enumerate(KERNELS_SOURCE.read_text().splitlines(), 1)
     [number] = (number for number, text in lines if text.endswith("// the hot line"))
     return number
+
+
+class ThreadTrace:
+    """The folder that AMD's decoder reads, by way of the lists in its JSON."""
+
+    def __init__(self, run: Run) -> None:
+        self.folder = run.out / "thread-trace"
+        results = parse_json((self.folder / f"{run.pid}_results.json").read_bytes())
+        [self.results] = results["rocprofiler-sdk-tool"]
+        strings = self.results["strings"]
+        # By agent, engine and dispatch.
+        self.engines: dict[tuple[int, ...], bytes] = {}
+        for name in strings["att_filenames"]:
+            match = re.fullmatch(rf"{run.pid}_(\d+)_shader_engine_(\d+)_(\d+)\.att", name)
+            assert match, name
+            self.engines[tuple(map(int, match.groups()))] = (self.folder / name).read_bytes()
+        # By id, which is the place in the list.
+        self.code_objects: dict[int, bytes] = {}
+        for number, name in enumerate(strings["code_object_snapshot_filenames"]):
+            if name:
+                assert re.fullmatch(rf"{run.pid}_gfx\w+_code_object_id_{number}\.out", name)
+                self.code_objects[number] = (self.folder / name).read_bytes()

@@ -1,4 +1,4 @@
-"""The fake SDK keeps the real one's rules. tests/native/rocm_rules.c is the tool that tries them."""
+"""The fake SDK keeps the real one's rules. The tool tests/native/rocm_rules.c tries them."""
 
 import re
 import signal
