@@ -7,6 +7,7 @@ import pytest
 
 from harness import ROOT, jdk_home
 from harness.paths import cuda_sdk
+from harness.rocm import rocm_headers
 
 
 @functools.cache
@@ -35,6 +36,12 @@ def test_the_profilers_parameters_match_nvidias_headers(release, part):
     source = assertions("cupti-sys", f"layout_asserts_{part}")
     stand_ins = ROOT / "tests/fake-cuda/include"
     assert compile_errors(source, cuda_sdk(release) / "include", stand_ins) == ""
+
+
+def test_rocprofilers_records_and_constants_match_the_headers_that_a_registry_has():
+    # That copy uses one type of HIP's that it does not declare.
+    start = "#define __HIP_PLATFORM_AMD__\ntypedef struct Unknown hipArrayMemoryRequirements;\n"
+    assert compile_errors(start + assertions("rocm-sys", "layout_asserts"), rocm_headers()) == ""
 
 
 def test_jvmti_and_nvtx_tables_match_their_headers():

@@ -215,6 +215,18 @@ def test_missing_and_dead_processes_are_at_the_top(show, tmp_path):
     expect(page.locator(".process-heads b")).to_have_text(["executor 2", "executor 3"])
 
 
+def test_a_process_that_was_only_copied_in_part_is_not_said_to_have_ended(show, tmp_path):
+    generate_ranks(2, 400, tmp_path / "parts")
+    copy = min((tmp_path / "parts").iterdir())
+    written = sum(segment.stat().st_size for segment in copy.rglob("segment-*"))
+    checkpoint = {"checkpoint": {"segments": 9, "segment_bytes": written, "last": False}}
+    edit_journal(copy, lambda entry: None if "finished" in entry else entry, [checkpoint])
+    page = show(merge(tmp_path / "parts").out)
+    expect(page.locator(".warning")).to_contain_text("Copied only in part: rank 0.")
+    data = json.dumps(data_of(page)).lower()
+    assert "ended early" not in data and data.count("copied in part") == 1
+
+
 def with_markup(entry):
     [(kind, fields)] = entry.items()
     in_journal = {"process": "host", "frame": "method", "device": "name"}

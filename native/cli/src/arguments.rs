@@ -133,12 +133,8 @@ pub enum Command {
         quiet: bool,
     },
     /// Check the driver, devices, CUPTI and permissions, and name the fix for what is missing
-    #[command(after_help = examples!("gpuprof doctor", "gpuprof doctor --cupti /usr/local/cuda"))]
-    Doctor {
-        /// Check this libcupti, as the agent's cupti= would use it
-        #[arg(long, value_name = "PATH", env = "GPUPROF_CUPTI", value_hint = ValueHint::AnyPath)]
-        cupti: Option<PathBuf>,
-    },
+    #[command(after_help = examples!("gpuprof doctor", "gpuprof doctor --cupti /usr/local/cuda", "gpuprof doctor --gpu rocm"))]
+    Doctor(crate::vendor::Vendor),
     /// List and search the hardware counters, their named sets and the constants for derive=
     #[command(after_help = examples!(
         "gpuprof counters",

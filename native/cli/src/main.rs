@@ -20,6 +20,7 @@ mod progress;
 mod record;
 mod report;
 mod subject;
+mod vendor;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -114,7 +115,7 @@ fn main() -> ExitCode {
         Command::Merge(request) => merge::merge(&request),
         Command::Open(request) => open::open(&request),
         Command::Finish { folder, quiet } => report::finish(&folder, quiet),
-        Command::Doctor { cupti } => doctor::doctor(cupti.as_deref()),
+        Command::Doctor(vendor) => doctor::doctor(&vendor),
         Command::Counters(request) => counters::counters(&request),
         Command::Record(request) => record::record(request),
         Command::Attach(request) => attach::attach(&request),

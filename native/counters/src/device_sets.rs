@@ -13,28 +13,32 @@ pub const DEVICE_SETS: &[Set] = &[
     Set { name: "pcie", description: "Traffic on the PCIe link", members: &[PCIE_IN, PCIE_OUT] },
 ];
 
-const SM_ACTIVE: Definition = Definition::new("sm_active", "%", "Cycles in which a multiprocessor held a warp")
-    .is(&["sm__cycles_active.avg.pct_of_peak_sustained_elapsed"]);
+pub(crate) const SM_ACTIVE: Definition =
+    Definition::new("sm_active", "%", "Cycles in which a multiprocessor held a warp")
+        .is(&["sm__cycles_active.avg.pct_of_peak_sustained_elapsed"]);
 
-const SM_ISSUE: Definition = Definition::new("sm_issue", "%", "Cycles in which a scheduler issued an instruction")
-    .is(&["sm__inst_executed_realtime.avg.pct_of_peak_sustained_elapsed"]);
+pub(crate) const SM_ISSUE: Definition =
+    Definition::new("sm_issue", "%", "Cycles in which a scheduler issued an instruction")
+        .is(&["sm__inst_executed_realtime.avg.pct_of_peak_sustained_elapsed"]);
 
-const TENSOR_ACTIVE: Definition = Definition::new("tensor_active", "%", "Cycles in which a tensor core worked")
-    .is(&["sm__pipe_tensor_cycles_active_realtime.avg.pct_of_peak_sustained_elapsed"]);
+pub(crate) const TENSOR_ACTIVE: Definition =
+    Definition::new("tensor_active", "%", "Cycles in which a tensor core worked")
+        .is(&["sm__pipe_tensor_cycles_active_realtime.avg.pct_of_peak_sustained_elapsed"]);
 
-const DRAM_BUSY: Definition = Definition::new("dram_busy", "%", "The device memory's throughput, of its peak")
-    .is(&["dram__bytes.sum.pct_of_peak_sustained_elapsed"]);
+pub(crate) const DRAM_BUSY: Definition =
+    Definition::new("dram_busy", "%", "The device memory's throughput, of its peak")
+        .is(&["dram__bytes.sum.pct_of_peak_sustained_elapsed"]);
 
-const DRAM_READ: Definition = Definition::new("dram_read", "bytes/s", "Read from the device's memory")
+pub(crate) const DRAM_READ: Definition = Definition::new("dram_read", "bytes/s", "Read from the device's memory")
     .is(&["dram__bytes_read.sum.per_second", "dram__bytes_op_read.sum.per_second"]);
 
-const DRAM_WRITE: Definition = Definition::new("dram_write", "bytes/s", "Written to the device's memory")
+pub(crate) const DRAM_WRITE: Definition = Definition::new("dram_write", "bytes/s", "Written to the device's memory")
     .is(&["dram__bytes_write.sum.per_second", "dram__bytes_op_write.sum.per_second"]);
 
-const PCIE_IN: Definition = Definition::new("pcie_in", "bytes/s", "Received by the device over PCIe")
+pub(crate) const PCIE_IN: Definition = Definition::new("pcie_in", "bytes/s", "Received by the device over PCIe")
     .is(&["pcie__read_bytes.sum.per_second", "PCI.TriageCompute.pcie__read_bytes.sum.per_second"]);
 
-const PCIE_OUT: Definition = Definition::new("pcie_out", "bytes/s", "Sent by the device over PCIe")
+pub(crate) const PCIE_OUT: Definition = Definition::new("pcie_out", "bytes/s", "Sent by the device over PCIe")
     .is(&["pcie__write_bytes.sum.per_second", "PCI.TriageCompute.pcie__write_bytes.sum.per_second"]);
 
 /// For a list that can't be sampled: the cause, and what to leave out. Earlier items are kept first.

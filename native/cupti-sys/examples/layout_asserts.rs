@@ -15,9 +15,9 @@ fn main() {
             println!("typedef CUpti_Activity{record}{suffix} Newest{record};");
         }
         for (name, id) in calls::ALL.concat().into_iter().filter(|&(_, id)| id <= last_id) {
-            print!("{}", abi::static_asserts(&[], &[(&format!("CUPTI_DRIVER_TRACE_CBID_{name}"), id.into())]));
+            print!("{}", c_abi::static_asserts(&[], &[(&format!("CUPTI_DRIVER_TRACE_CBID_{name}"), id.into())]));
         }
     }
-    print!("#endif\n{}", abi::static_asserts(abi::LAYOUTS, abi::CONSTANTS));
-    print!("#if CUDA_VERSION >= 12030\n{}#endif\n", abi::static_asserts(&[], abi::CONSTANTS_SINCE_12_3));
+    print!("#endif\n{}", c_abi::static_asserts(abi::LAYOUTS, abi::CONSTANTS));
+    print!("#if CUDA_VERSION >= 12030\n{}#endif\n", c_abi::static_asserts(&[], abi::CONSTANTS_SINCE_12_3));
 }

@@ -1,6 +1,6 @@
 //! Prints a C file that compiles only if our layouts and constants agree with the headers of CUPTI's profiler.
 
-use cupti_sys::abi::static_asserts;
+use c_abi::static_asserts;
 use cupti_sys::profiler::{abi, pm_abi};
 
 fn main() {

@@ -1,6 +1,6 @@
 //! Prints a C file that compiles only if our layouts agree with the headers of PC sampling and SASS metrics.
 
-use cupti_sys::abi::static_asserts;
+use c_abi::static_asserts;
 use cupti_sys::{pc_sampling, sass_metrics};
 
 fn main() {

@@ -7,7 +7,7 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 
 use crate::abi;
 use crate::driver::{Driver, DriverError, SONAME};
-use crate::loader::function_table;
+use c_abi::function_table;
 
 function_table! {
     Functions {

@@ -9,7 +9,7 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 
 use crate::abi;
 use crate::driver::Driver;
-use crate::loader::{function_table, library_holding};
+use c_abi::{function_table, library_holding};
 
 /// CUPTI numbered its interface 18 to 28 during CUDA 12, and as 130001 and up since.
 const FIRST_CUDA_12_VERSION: u32 = 18;

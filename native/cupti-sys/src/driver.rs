@@ -6,7 +6,7 @@ use libloading::os::unix::{Library, RTLD_LAZY};
 use serde::{Deserialize, Serialize};
 
 use crate::abi;
-use crate::loader::function_table;
+use c_abi::function_table;
 
 pub(crate) const SONAME: &str = "libcuda.so.1";
 

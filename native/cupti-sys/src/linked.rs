@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::path::PathBuf;
 
-use crate::loader::{path_of, visit_objects};
+use c_abi::{path_of, visit_objects};
 
 const END: i64 = 0;
 const NEEDED: i64 = 1;

@@ -5,8 +5,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::loader::loaded_libraries;
 use crate::{Cupti, Driver, SetupError};
+use c_abi::loaded_libraries;
 
 const MAJORS: [u32; 2] = [13, 12];
 

@@ -27,6 +27,8 @@ coded_enum! {
         ExactSamples = 3,
         /// Patched to count instructions.
         Instructions = 4,
+        /// Its waves' instructions were traced into files for the vendor's decoder.
+        ThreadTrace = 5,
     }
 }
 

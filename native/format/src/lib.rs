@@ -47,6 +47,7 @@ pub const VERSION: u32 = 1;
 pub const RECORDING_FOLDER: &str = "recording";
 pub const TRACE_FILE: &str = "trace.json.gz";
 pub const REPORT_FILE: &str = "report.txt";
+pub const THREAD_TRACE_FOLDER: &str = "thread-trace";
 
 pub const JOURNAL_FILE: &str = "journal";
 pub const BACKLOG_FILE: &str = "journal-backlog";

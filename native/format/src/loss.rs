@@ -109,6 +109,8 @@ losses! {
     SyncSkipped, "sync_skipped", Note, "starts that did not wait for the device, because a graph was being captured, gpu_wait= ran out, or gpuprof came by an attach";
     StartsRefused, "starts_refused", Lost, "starts that were refused because earlier starts and stops had taken a sixteenth of disk=; raise it, or set keep=";
     GpuTracingPaused, "gpu_tracing_paused", Lost, "stretches with no GPU work, because it came faster than it could be collected; leave gpuprof a free core";
+    PcSamplesInvalid, "pc_samples_invalid", Note, "PC samples that the hardware marked as invalid, or that lie in no known function";
+    ThreadTracesRefused, "thread_traces_refused", Lost, "thread traces, or their code, that were not saved; raise thread_trace_size=, or make room on the disk";
 }
 
 impl Loss {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use gpuprof_metrics::Derived;
 
+use crate::ThreadTrace;
 use crate::value::{self, Clean};
 
 /// The one device set that comes from the driver's management library, and needs no counter hardware.
@@ -39,6 +40,7 @@ pub struct Inspection {
     pub counters: Vec<String>,
     pub replay: bool,
     pub instructions: bool,
+    pub thread_trace: ThreadTrace,
     pub kernels: Vec<String>,
     pub regions: Vec<String>,
     /// Counted from one, for each kernel. Empty means all.
@@ -54,7 +56,7 @@ impl Inspection {
     }
 
     pub fn picks_launches(&self) -> bool {
-        self.pc == PcMode::Exact || self.instructions || !self.counters.is_empty()
+        self.pc == PcMode::Exact || self.instructions || self.thread_trace.is_on || !self.counters.is_empty()
     }
 
     pub fn samples_device_counters(&self) -> bool {

@@ -8,6 +8,7 @@ mod garbled;
 mod identity;
 mod inspection;
 mod parse;
+mod rocm;
 mod schedule;
 mod service;
 mod table;
@@ -20,6 +21,7 @@ use std::time::Duration;
 pub use identity::Identity;
 pub use inspection::{Inspection, POWER_SET, PcMode};
 pub use parse::Error;
+pub use rocm::ThreadTrace;
 pub use schedule::{Repeat, Schedule};
 pub use service::{Detach, Flight, Keep, SlowRegion};
 pub use table::{Spec, help, markdown_table, specs};
@@ -63,7 +65,10 @@ pub struct Options {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub gpu: bool,
+    /// Whether that is AMD's, and not NVIDIA's.
+    pub rocm: bool,
     pub cupti: Option<PathBuf>,
+    pub rocprofiler: Option<PathBuf>,
     pub nvtx: bool,
     pub operators: bool,
     pub shapes: bool,

@@ -66,13 +66,17 @@ impl Options {
                 (None, _) => return Err(Error::Unknown { given: key.trim().into(), nearest: nearest(&normal).into() }),
             }
         }
+        let mut from_environment = Vec::new();
         for (name, value) in environment {
             let Some(key) = name.to_ascii_uppercase().strip_prefix(ENVIRONMENT_PREFIX).map(normal_key) else {
                 continue;
             };
             match (find(&key), near_miss(&key)) {
                 (Some(spec), _) if on_command_line.contains(&spec.key) || value.trim().is_empty() => {}
-                (Some(spec), _) => options.set(spec, &name, &value)?,
+                (Some(spec), _) => {
+                    options.set(spec, &name, &value)?;
+                    from_environment.push(spec.key);
+                }
                 (None, Some(key)) => {
                     let nearest = format!("{ENVIRONMENT_PREFIX}{}", key.to_ascii_uppercase());
                     return Err(Error::Unknown { given: name, nearest });
@@ -88,6 +92,11 @@ impl Options {
             }
         }
         conflicts::check(&options)?;
+        let gives_launches = on_command_line.contains(&"launches") || from_environment.contains(&"launches");
+        if options.inspection.thread_trace.is_on && !gives_launches {
+            options.inspection.launches = vec![1..=1];
+            options.settings.insert("launches".into(), "1".into());
+        }
         schedule::check(&options)?;
         service::check(&options)?;
         if !options.inspection.is_on() {

@@ -1,4 +1,4 @@
-use crate::{MAX_STACK_DEPTH, Options, identity, inspection, schedule, service, value};
+use crate::{MAX_STACK_DEPTH, Options, identity, inspection, rocm, schedule, service, value};
 
 /// Stores a value and returns its clean form, or says what was expected.
 type Setter = fn(&mut Options, &str) -> Result<String, String>;
@@ -23,7 +23,7 @@ pub fn specs() -> impl Iterator<Item = &'static Spec> {
 
 /// Those that a recording lists only if they were changed.
 pub fn rare_specs() -> impl Iterator<Item = &'static Spec> {
-    schedule::SPECS.iter().chain(service::SPECS).chain(identity::SPECS)
+    schedule::SPECS.iter().chain(service::SPECS).chain(identity::SPECS).chain(rocm::SPECS)
 }
 
 const GENERAL: &[Spec] = &[
@@ -60,10 +60,10 @@ const GENERAL: &[Spec] = &[
     },
     Spec {
         key: "gpu",
-        syntax: SWITCH,
+        syntax: "on|off|rocm",
         default: "on",
-        help: "Record kernels, copies, memsets, waits and GPU memory. When off, the profile is of the CPU only.",
-        set: |options, text| value::switch(&mut options.gpu, text),
+        help: "Record kernels, copies, memsets, waits and GPU memory: of NVIDIA's GPUs, or with rocm of AMD's. When off, the profile is of the CPU only.",
+        set: rocm::gpu,
     },
     Spec {
         key: "cupti",
@@ -157,7 +157,7 @@ const GENERAL: &[Spec] = &[
         key: "pc_buffer",
         syntax: "SIZE",
         default: "",
-        help: "The hardware's buffer for samples, from 1MB to 4GB.",
+        help: "The buffer for samples, from 1MB to 4GB.",
         set: |options, text| value::size(options.inspection.pc_buffer_bytes.insert(0), text, MB..=4 * GB),
     },
     Spec {
@@ -241,7 +241,7 @@ const GENERAL: &[Spec] = &[
         key: "markers",
         syntax: "LIST",
         default: "nvtx",
-        help: "What an outside tool that listens is sent: off, or any of nvtx (Nsight), itt (VTune) and ops (operators as well as regions), joined by +.",
+        help: "What an outside tool that listens is sent: off, or any of nvtx (Nsight, or with gpu=rocm rocprofv3), itt (VTune) and ops (operators as well as regions), joined by +.",
         set: |options, text| value::markers(&mut options.markers, text),
     },
     Spec {

@@ -67,7 +67,7 @@ pub fn markers(target: &mut Markers, text: &str) -> Clean {
     }
     for word in text.split(['+', ';', ',']).map(str::trim).filter(|word| !word.is_empty()) {
         match word.to_ascii_lowercase().as_str() {
-            "nvtx" => target.nvtx = true,
+            "nvtx" | "roctx" => target.nvtx = true,
             "itt" | "vtune" => target.itt = true,
             "ops" | "operators" => target.operators = true,
             _ => return Err(expected()),

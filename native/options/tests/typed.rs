@@ -3,7 +3,7 @@
 use gpuprof_options::{Options, specs};
 
 /// Together they give every option a value other than its default.
-const CLEAN: [&str; 4] = [
+const CLEAN: [&str; 5] = [
     "out=run,start=manual,include=a.*,exclude=b.*,cupti=lib,nvtx=off,ops=off,shapes=off,memory=stacks,jvm=off,\
      sample=5ms,depth=8,stacks=mixed,stacks_every=2,markers=itt+ops,buffer=64MB,disk=1.5GB,gpu_wait=1.5s,export=off,\
      export_wait=2min,summary=off,control=off,jmx=on,detach=off,gpu=off,always_on=2.5%,slice=1s,sync=on",
@@ -11,13 +11,16 @@ const CLEAN: [&str; 4] = [
      launches=1-3+9,device_counters=power,device_period=500us,during=r,repeat=forever",
     "counters=occupancy+memory,replay=on,derive=x=a/2,delay=1s,duration=2s,skip_steps=1,warmup_steps=2,record_steps=3",
     "keep=30s+200MB,dump_slow=r:1.5s,dump_oom=off,dump_every=5s,dump_disk=1GB,buffer_file=off,rank=3,executor=e1,host=node",
+    "gpu=rocm,rocprofiler=lib,thread_trace=on,thread_trace_engines=0xf,thread_trace_cu=2,thread_trace_buffer=2MB,\
+     thread_trace_size=1GB",
 ];
 /// Their values hold names, whose letter case counts.
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 12] = [
     "out",
     "include",
     "exclude",
     "cupti",
+    "rocprofiler",
     "kernels",
     "kernels_in",
     "during",

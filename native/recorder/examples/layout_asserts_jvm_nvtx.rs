@@ -5,7 +5,7 @@ mod jvmti;
 #[path = "../src/sources/nvtx/abi.rs"]
 mod nvtx;
 
-use cupti_sys::abi::static_asserts;
+use c_abi::static_asserts;
 
 fn main() {
     println!("#include <stddef.h>\n#include <jvmti.h>\n#include <nvtx3/nvToolsExt.h>");

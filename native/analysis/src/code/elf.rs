@@ -1,7 +1,7 @@
 //! The parts of an ELF file that say where functions and their lines are.
 
 use foldhash::HashMap;
-use object::elf::{FileHeader64, SHT_SYMTAB, STT_FUNC};
+use object::elf::{ET_DYN, FileHeader64, SHT_DYNSYM, SHT_SYMTAB, STT_FUNC};
 use object::read::elf::{FileHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as Little, SymbolIndex};
 
@@ -21,20 +21,26 @@ pub struct Elf<'a> {
     bytes: &'a [u8],
     sections: SectionTable<'a, Header>,
     symbols: SymbolTable<'a, Header>,
+    /// Whether its symbols and line tables have addresses in one space, as a shared library's do.
+    is_shared: bool,
 }
 
 impl<'a> Elf<'a> {
     pub fn parse(bytes: &'a [u8]) -> object::Result<Self> {
         let header = Header::parse(bytes)?;
         let sections = header.sections(header.endian()?, bytes)?;
-        Ok(Self { bytes, sections, symbols: sections.symbols(Little, bytes, SHT_SYMTAB)? })
+        let mut symbols = sections.symbols(Little, bytes, SHT_SYMTAB)?;
+        if symbols.is_empty() {
+            symbols = sections.symbols(Little, bytes, SHT_DYNSYM)?;
+        }
+        Ok(Self { bytes, sections, symbols, is_shared: header.e_type(Little) == ET_DYN })
     }
 
-    /// Each kernel has a section of its own and all start at zero, so the section's number keeps them apart.
+    /// In a cubin each kernel has a section of its own and all start at zero, so the section's number keeps them apart.
     fn address(&self, index: SymbolIndex) -> Option<u64> {
         let symbol = self.symbols.symbol(index).ok()?;
         let section = self.symbols.symbol_section(Little, symbol, index).ok()??;
-        ((section.0 as u64) << 32).checked_add(symbol.st_value(Little))
+        (if self.is_shared { 0 } else { (section.0 as u64) << 32 }).checked_add(symbol.st_value(Little))
     }
 
     pub fn functions(&self) -> HashMap<String, Function> {

@@ -1,5 +1,6 @@
 //! DWARF line tables, with NVIDIA's extension for inlined calls.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use gimli::{
@@ -43,10 +44,10 @@ pub struct LineTable {
 }
 
 impl LineTable {
-    /// Keeps what comes before any damage.
-    pub fn parse(section: &[u8]) -> Self {
+    /// Keeps what comes before any damage. From DWARF 5 on, paths may lie in a section of `strings`.
+    pub fn parse(section: &[u8], strings: &[u8]) -> Self {
         let mut table = Self::default();
-        table.damage = table.add_units(section).err();
+        table.damage = table.add_units(section, strings).err();
         table.by_address = (0..table.rows.len() as u32).collect();
         // Stable, because the last row of an address is the one that counts.
         table.by_address.sort_by_key(|&row| table.rows[row as usize].address);
@@ -67,23 +68,23 @@ impl LineTable {
             .filter_map(|row| Some((self.files.get(row.file as usize)?, row.line)))
     }
 
-    fn add_units(&mut self, section: &[u8]) -> Result<(), String> {
+    fn add_units(&mut self, section: &[u8], strings: &[u8]) -> Result<(), String> {
         let mut offset = 0;
         while offset < section.len() {
             let program = DebugLine::new(section, LittleEndian).program(DebugLineOffset(offset), 8, None, None);
             let program = program.map_err(|error| error.to_string())?;
             offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
-            self.add_unit(program)?;
+            self.add_unit(program, strings)?;
         }
         Ok(())
     }
 
-    fn add_unit(&mut self, mut program: IncompleteLineProgram<Bytes<'_>>) -> Result<(), String> {
+    fn add_unit(&mut self, mut program: IncompleteLineProgram<Bytes<'_>>, strings: &[u8]) -> Result<(), String> {
         let (first_file, files) = (self.files.len(), program.header().file_names().len() + 1);
         if first_file + files > MAX_FILES {
             return Err(format!("it names more than {MAX_FILES} files"));
         }
-        self.files.extend((0..files as u64).map(|index| file(program.header(), index)));
+        self.files.extend((0..files as u64).map(|index| file(program.header(), index, strings)));
 
         let whole = self.rows.len();
         let result = self.add_rows(&mut program, first_file..first_file + files);
@@ -130,14 +131,22 @@ impl LineTable {
     }
 }
 
-fn file(header: &LineProgramHeader<Bytes<'_>>, index: u64) -> File {
+fn file(header: &LineProgramHeader<Bytes<'_>>, index: u64, strings: &[u8]) -> File {
     let text = |value: Option<AttributeValue<Bytes<'_>>>| match value {
         Some(AttributeValue::String(bytes)) if bytes.len() <= MAX_PATH => bytes.to_string_lossy().into_owned(),
+        Some(AttributeValue::DebugLineStrRef(offset)) => {
+            let rest = strings.get(offset.0..).unwrap_or_default();
+            let path = CStr::from_bytes_until_nul(&rest[..rest.len().min(MAX_PATH)]);
+            path.unwrap_or_default().to_string_lossy().into()
+        }
         _ => String::new(),
     };
     let entry = header.file(index);
     let name = text(entry.map(|entry| entry.path_name()));
     let folder = text(entry.and_then(|entry| entry.directory(header)));
-    let path = std::path::Path::new(&folder).join(name).to_string_lossy().into();
+    // From DWARF 5 on, the first folder is the compiler's own, and the others may be relative to it.
+    let is_in_another = header.version() >= 5 && entry.is_some_and(|entry| entry.directory_index() > 0);
+    let base = text(header.directory(0).filter(|_| is_in_another));
+    let path = std::path::Path::new(&base).join(folder).join(name).to_string_lossy().into();
     File { path, bytes: entry.map(|entry| entry.size()).filter(|&size| size > 0) }
 }

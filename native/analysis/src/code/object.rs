@@ -65,7 +65,8 @@ impl PtxText {
 impl CodeObject {
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let elf = Elf::parse(bytes).map_err(|error| error.to_string())?;
-        let table = |name| elf.relocated(name).map(|section| LineTable::parse(&section)).unwrap_or_default();
+        let strings = elf.section(".debug_line_str").unwrap_or_default();
+        let table = |name| elf.relocated(name).map(|section| LineTable::parse(&section, strings)).unwrap_or_default();
         let (source, ptx) = (table(".debug_line"), table(".nv_debug_line_sass"));
         let (mut ptx_text, mut room) = (HashMap::default(), bytes.len());
         for name in ptx.files.iter().take(MAX_PTX_SECTIONS).map(|file| ptx_section(&file.path)) {

@@ -282,6 +282,7 @@ pub fn inspection_label(how: Inspection) -> &'static str {
         Inspection::Replay => "replay",
         Inspection::ExactSamples => "pc=exact",
         Inspection::Instructions => "instructions",
+        Inspection::ThreadTrace => "thread_trace",
     }
 }
 

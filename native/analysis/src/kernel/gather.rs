@@ -253,6 +253,7 @@ fn key(how: Inspection) -> &'static str {
         Inspection::Replay => "replay",
         Inspection::ExactSamples => "exact_samples",
         Inspection::Instructions => "instructions",
+        Inspection::ThreadTrace => "thread_trace",
     }
 }
 

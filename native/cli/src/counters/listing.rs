@@ -1,14 +1,11 @@
 //! What answers the user's words.
 
-use cupti_sys::profiler::Collector;
-use gpuprof_counters::device_sets::misfit;
-use gpuprof_counters::sets::Set;
-use gpuprof_counters::{Catalog, Counter, Counters, Output, Schedule, Selection};
+use gpuprof_counters::{Counter, Counters, Output, Selection};
 use gpuprof_metrics::Constant;
 use gpuprof_options::POWER_SET;
 use serde_json::{Value, json};
 
-use super::chip::failure;
+use super::hardware::Hardware;
 use crate::Failure;
 
 /// The one set that the chip's counters have no part in.
@@ -37,8 +34,13 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn of(catalog: &Catalog, sets: &[Set], words: &[String], lists_all: bool) -> Result<Self, Failure> {
-        let is_device_wide = catalog.chip().collector == Collector::PmSampling;
+    pub fn of<H: Hardware>(
+        hardware: &H,
+        is_device_wide: bool,
+        words: &[String],
+        lists_all: bool,
+    ) -> Result<Self, Failure> {
+        let (catalog, sets) = (hardware.catalog(), hardware.sets(is_device_wide));
         let option = if is_device_wide { "device_counters" } else { "counters" };
         let mut listing = Self { chip: catalog.chip_name().into(), option, ..Self::default() };
         if let [word] = words {
@@ -50,12 +52,12 @@ impl Listing {
             let selection = Selection::resolve(catalog, &list, sets, &[]);
             if !selection.outputs.is_empty() {
                 let description = sets.iter().find(|set| set.name == word).map_or("", |set| set.description);
-                let mut bundle = Bundle::new(catalog, word, description, selection)?;
+                let mut bundle = Bundle::new(hardware, word, description, selection)?;
                 if is_device_wide && bundle.passes > 1 {
-                    bundle.selection.problems.push(misfit(catalog, &list, &[]));
+                    bundle.selection.problems.push(hardware.misfit(&list));
                 }
                 listing.sets.push(bundle);
-                listing.counters = catalog.variants(word).iter().filter_map(|name| catalog.find(name)).collect();
+                listing.counters = hardware.forms_of(word).iter().filter_map(|name| catalog.find(name)).collect();
                 listing.counters.retain(|_| list.len() == 1);
                 return Ok(Self { is_exact: true, ..listing });
             }
@@ -69,19 +71,19 @@ impl Listing {
         };
         let resolve = |names: Vec<String>| Selection::resolve(catalog, &names, sets, &[]);
         for set in sets.iter().filter(|set| matches(set.name, set.description)) {
-            listing.sets.push(Bundle::new(catalog, set.name, set.description, resolve(vec![set.name.into()]))?);
+            listing.sets.push(Bundle::new(hardware, set.name, set.description, resolve(vec![set.name.into()]))?);
         }
-        if is_device_wide && matches(POWER_SET, POWER) {
+        if is_device_wide && H::HAS_POWER && matches(POWER_SET, POWER) {
             let selection = resolve(Vec::new());
             listing.sets.push(Bundle { name: POWER_SET.into(), description: POWER, passes: 0, selection });
         }
         listing.metrics = resolve(sets.iter().map(|set| set.name.into()).collect()).outputs;
         listing.metrics.retain(|metric| matches(&metric.name, &metric.description));
-        listing.constants = Constant::ALL.iter().copied().filter(|it| matches(it.name(), it.meaning())).collect();
+        listing.constants = hardware.constants().into_iter().filter(|it| matches(it.name(), it.meaning())).collect();
         if wanted.is_empty() && !lists_all {
-            listing.counters_not_shown = catalog.bases().count();
+            listing.counters_not_shown = hardware.names().len();
         } else {
-            let counters = catalog.bases().filter_map(|base| catalog.find(base));
+            let counters = hardware.names().into_iter().filter_map(|base| catalog.find(base));
             listing.counters = counters.filter(|counter| matches(&counter.name, &counter.description)).collect();
         }
 
@@ -123,15 +125,15 @@ impl Listing {
 
 impl Bundle {
     fn new(
-        catalog: &Catalog,
+        hardware: &impl Hardware,
         name: &str,
         description: &'static str,
         mut selection: Selection,
     ) -> Result<Self, Failure> {
-        let chip = catalog.chip();
-        let schedule = Schedule::new(chip, &selection.counters, chip.collector == Collector::Range).map_err(failure)?;
-        let refusal = |(place, _): &(usize, _)| format!("{} refuses {}", chip.name, selection.counters[*place]);
-        selection.problems.extend(schedule.refused.iter().map(refusal).collect::<Vec<_>>());
-        Ok(Self { name: name.into(), description, passes: schedule.passes(), selection })
+        let (passes, refused) = hardware.passes(&selection.counters)?;
+        let refusal =
+            |&place: &usize| format!("{} refuses {}", hardware.catalog().chip_name(), selection.counters[place]);
+        selection.problems.extend(refused.iter().map(refusal).collect::<Vec<_>>());
+        Ok(Self { name: name.into(), description, passes, selection })
     }
 }

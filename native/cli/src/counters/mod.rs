@@ -1,19 +1,19 @@
 //! `gpuprof counters`: what a device or a chip can count.
 
+mod amd;
 mod chip;
+mod hardware;
 mod listing;
 mod text;
 
-use std::path::PathBuf;
-
-use clap::{Args, ValueHint};
+use clap::Args;
 use cupti_sys::profiler::Collector;
 use gpuprof_counters::Catalog;
-use gpuprof_counters::device_sets::DEVICE_SETS;
-use gpuprof_counters::sets::KERNEL_SETS;
 
+use crate::vendor::Vendor;
 use crate::{Failure, print};
 pub use chip::try_counting;
+use hardware::Hardware;
 use listing::Listing;
 
 #[derive(Args)]
@@ -35,21 +35,23 @@ pub struct Request {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Use this libcupti, as the agent's cupti= would
-    #[arg(long, value_name = "PATH", env = "GPUPROF_CUPTI", value_hint = ValueHint::AnyPath)]
-    cupti: Option<PathBuf>,
+    #[command(flatten)]
+    vendor: Vendor,
 }
 
 pub fn counters(request: &Request) -> Result<(), Failure> {
-    let (collector, sets) = match request.device_wide {
-        true => (Collector::PmSampling, DEVICE_SETS),
-        false => (Collector::Range, KERNEL_SETS),
-    };
+    if request.chip.is_none() && request.vendor.is_rocm() {
+        return answer(&amd::Agent::of_device(request.device, request.vendor.rocprofiler.as_deref())?, request);
+    }
+    let collector = if request.device_wide { Collector::PmSampling } else { Collector::Range };
     let chip = match &request.chip {
-        Some(name) => chip::named(name, collector, request.cupti.as_deref()),
-        None => chip::of_device(request.device, collector, request.cupti.as_deref()),
+        Some(name) => chip::named(name, collector, request.vendor.cupti.as_deref()),
+        None => chip::of_device(request.device, collector, request.vendor.cupti.as_deref()),
     }?;
-    let catalog = Catalog::new(chip).map_err(chip::failure)?;
-    let listing = Listing::of(&catalog, sets, &request.words, request.all || request.json)?;
+    answer(&Catalog::new(chip).map_err(chip::failure)?, request)
+}
+
+fn answer(hardware: &impl Hardware, request: &Request) -> Result<(), Failure> {
+    let listing = Listing::of(hardware, request.device_wide, &request.words, request.all || request.json)?;
     if request.json { print(&format!("{:#}\n", listing.as_json())) } else { print(&text::render(&listing)) }
 }

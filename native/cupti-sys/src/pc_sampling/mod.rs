@@ -10,8 +10,8 @@ use std::sync::Arc;
 use buffer::Buffer;
 pub use buffer::SampledInstruction;
 
-use crate::loader::function_table;
 use crate::profiler::{Profiler, ProfilerError};
+use c_abi::function_table;
 
 /// The instructions that one read takes.
 const READ_ROWS: usize = 4096;

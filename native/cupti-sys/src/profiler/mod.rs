@@ -20,7 +20,7 @@ use params::call;
 pub use pm_sampling::{PmBatch, PmDevice, PmSample, PmSampler, SamplerSettings, Trigger};
 pub use range::{Counted, CounterData, Passes, RangeProfiler, RangeSession};
 
-use crate::loader::{function_table, library_holding};
+use c_abi::{function_table, library_holding};
 
 /// CUPTI asks the loader for these by name, but has no run path that leads to them.
 const PERFWORKS: [&str; 2] = ["libnvperf_host.so", "libnvperf_target.so"];

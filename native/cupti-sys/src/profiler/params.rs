@@ -3,7 +3,7 @@
 /// Declares such structs, and lists their fields in `$layouts`. The default is all zeros but the size.
 macro_rules! sized_structs {
     ($layouts:ident; $($name:ident = $c_struct:literal { $($field:ident: $type:ty = $c_field:literal,)* })*) => {
-        $crate::c_structs! {
+        c_abi::c_structs! {
             $layouts;
             $($name = $c_struct {
                 struct_size: usize = "structSize",

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use super::params::sized_structs;
-use crate::c_constants;
+use c_abi::c_constants;
 
 sized_structs! {
     LAYOUTS;

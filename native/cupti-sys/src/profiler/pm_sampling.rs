@@ -7,7 +7,7 @@ use std::ffi::c_void;
 
 use super::params::call;
 use super::{Config, Profiler, ProfilerError, abi, pm_abi};
-use crate::loader::function_table;
+use c_abi::function_table;
 
 function_table! {
     Functions {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::params::call;
 use super::{Config, Profiler, ProfilerError, abi};
-use crate::loader::function_table;
+use c_abi::function_table;
 
 /// Room for a second kernel shows whether one slipped in.
 const RANGES: usize = 2;

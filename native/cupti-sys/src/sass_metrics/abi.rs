@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use crate::{c_constants, c_structs};
+use c_abi::{c_constants, c_structs};
 
 c_structs! {
     LAYOUTS;

@@ -7,8 +7,8 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null;
 use std::sync::Arc;
 
-use crate::loader::function_table;
 use crate::profiler::{Profiler, ProfilerError};
+use c_abi::function_table;
 
 /// Warps, their active threads, and those of them whose predicate is true.
 pub const METRICS: [&CStr; 3] =

@@ -15,6 +15,7 @@ use super::row::{optional, row};
 use crate::child::{self, Failure};
 use crate::nvml;
 use crate::session::Session;
+use crate::sources::rocm;
 
 /// Starting CUDA takes seconds on a machine with many GPUs.
 const CHILD_LIMIT: Duration = Duration::from_secs(30);
@@ -27,6 +28,9 @@ pub fn states() -> Vec<SourceState> {
 }
 
 pub fn rows(session: &Session) -> Vec<String> {
+    if session.options.rocm {
+        return rocm::gpus().iter().map(amd_row).collect();
+    }
     let devices = match list(session) {
         Ok(devices) => devices,
         Err(cause) => {
@@ -51,6 +55,12 @@ fn device_row(device: &DeviceSummary, memory: Option<&MemoryInfo>) -> String {
     let (major, minor) = device.compute_capability;
     let (free, used) = (optional(memory.map(|memory| memory.free)), optional(memory.map(|memory| memory.used)));
     row!("device", device.ordinal, device.name, device.uuid, major, minor, device.memory_bytes, free, used)
+}
+
+fn amd_row(gpu: &rocm_sys::Gpu) -> String {
+    let ((major, minor), used) = (gpu.generation, gpu.used_bytes());
+    let free = optional(used.map(|used| gpu.memory_bytes.saturating_sub(used)));
+    row!("device", gpu.ordinal, gpu.name, gpu.uuid_text(), major, minor, gpu.memory_bytes, free, optional(used))
 }
 
 fn list(session: &Session) -> Result<Vec<DeviceSummary>, String> {

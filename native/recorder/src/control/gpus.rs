@@ -8,12 +8,36 @@ use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 
 use crate::memory::{self, DeviceLevels};
 use crate::nvml;
+use crate::sources::rocm;
 
-/// Empty until the program has started CUDA, which alone knows the devices that it may use.
+/// NVIDIA's are missing until the program has started CUDA, which alone knows the devices that it may use.
 pub fn figures() -> Vec<Gpu> {
     let levels = memory::snapshot().devices;
-    let of = |device: &DeviceSummary| figures_of(device, levels.iter().find(|levels| levels.id == device.ordinal));
-    devices().map_or_else(Vec::new, |devices| devices.iter().map(of).collect())
+    let with_levels = |gpu: Gpu| {
+        let level = |pick: fn(&DeviceLevels) -> u64| levels.iter().find(|it| it.id == gpu.ordinal).map_or(0, pick);
+        Gpu {
+            allocated_bytes: level(|levels| levels.driver.current),
+            peak_allocated_bytes: level(|levels| levels.driver.peak),
+            tensor_bytes: level(|levels| levels.allocated.current),
+            reserved_bytes: level(|levels| levels.reserved.current),
+            ..gpu
+        }
+    };
+    let all = devices().unwrap_or_default().iter().map(of_nvidia).chain(rocm::gpus().iter().map(of_amd));
+    all.map(with_levels).collect()
+}
+
+fn of_amd(gpu: &rocm_sys::Gpu) -> Gpu {
+    let used_bytes = gpu.used_bytes();
+    Gpu {
+        ordinal: gpu.ordinal,
+        name: gpu.name.clone(),
+        uuid: gpu.uuid_text(),
+        total_bytes: gpu.memory_bytes,
+        used_bytes,
+        free_bytes: used_bytes.map(|used| gpu.memory_bytes.saturating_sub(used)),
+        ..Gpu::default()
+    }
 }
 
 fn devices() -> Option<&'static [DeviceSummary]> {
@@ -25,17 +49,12 @@ fn devices() -> Option<&'static [DeviceSummary]> {
     Some(DEVICES.get_or_init(|| found))
 }
 
-fn figures_of(device: &DeviceSummary, levels: Option<&DeviceLevels>) -> Gpu {
-    let level = |pick: fn(&DeviceLevels) -> u64| levels.map_or(0, pick);
+fn of_nvidia(device: &DeviceSummary) -> Gpu {
     let own = Gpu {
         ordinal: device.ordinal,
         name: device.name.clone(),
         uuid: device.uuid.clone(),
         total_bytes: device.memory_bytes,
-        allocated_bytes: level(|levels| levels.driver.current),
-        peak_allocated_bytes: level(|levels| levels.driver.peak),
-        tensor_bytes: level(|levels| levels.allocated.current),
-        reserved_bytes: level(|levels| levels.reserved.current),
         ..Gpu::default()
     };
     let Ok(gpu) = nvml::device(device) else { return own };

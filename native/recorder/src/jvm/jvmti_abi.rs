@@ -5,7 +5,7 @@
 
 use std::ffi::{c_char, c_void};
 
-cupti_sys::c_structs! {
+c_abi::c_structs! {
     LAYOUTS;
 
     ExtensionEvent = "jvmtiExtensionEventInfo" {
@@ -46,7 +46,7 @@ cupti_sys::c_structs! {
     }
 }
 
-cupti_sys::c_constants! {
+c_abi::c_constants! {
     CONSTANTS;
     VERSION_11: i32 = 0x300B_0000 as "JVMTI_VERSION_11";
     ENABLE: i32 = 1 as "JVMTI_ENABLE";

@@ -1,9 +1,12 @@
 //! Where events come from, other than Java's hooks. A new vendor adds a folder and a line here.
 
 mod cuda;
+mod gpu_call;
+mod inspect;
 pub mod jvm;
 pub mod markers;
 mod nvtx;
+pub mod rocm;
 mod torch;
 mod totals;
 
@@ -40,8 +43,8 @@ pub trait Source: Sync {
     fn libraries_changed(&self, _session: &'static Session) {}
 }
 
-pub static SOURCES: [&dyn Source; 6] =
-    [&cuda::LateStart, &cuda::SOURCE, &nvtx::Nvtx, &markers::Markers, &torch::SOURCE, &jvm::Jvm];
+pub static SOURCES: [&dyn Source; 7] =
+    [&cuda::LateStart, &cuda::SOURCE, &rocm::Rocm, &nvtx::Nvtx, &markers::Markers, &torch::SOURCE, &jvm::Jvm];
 
 static SEARCHING: AtomicU32 = AtomicU32::new(0);
 

@@ -1,5 +1,6 @@
 //! Running sums of the GPU work that has been traced, for those who watch the live process.
 
+use gpuprof_format::record::Record;
 use parking_lot::Mutex;
 
 #[derive(Clone, Copy, Default)]
@@ -16,6 +17,15 @@ pub fn totals() -> Totals {
 }
 
 impl Totals {
+    pub fn add(&mut self, duration: u64, work: &Record<'_>) {
+        self.gpu_ns += duration;
+        match work {
+            Record::Kernel { .. } => self.kernels += 1,
+            Record::Copy { bytes, .. } => self.copied_bytes = self.copied_bytes.saturating_add(*bytes),
+            _ => {}
+        }
+    }
+
     /// Once for many records.
     pub fn publish(self) {
         let so_far = &mut *SO_FAR.lock();

@@ -8,7 +8,7 @@ use crate::html::overview::{MOST_FINDINGS, Overview, Tile, filter_warnings, fold
 use crate::html::room::{self, Detail, OVERVIEW_BYTES};
 use crate::html::sentence;
 use crate::merged::Merged;
-use crate::merged::report::{MergedReport, SharedFinding, listed};
+use crate::merged::report::{MergedReport, ProcessRow, SharedFinding, listed};
 use crate::read::State;
 use crate::report::units::percent;
 use crate::report::{counted, format_count, format_time};
@@ -59,12 +59,13 @@ fn warnings(report: &MergedReport, filter: &Filter, members: &Members<'_>) -> Ve
     let named = |label: &str, names: Vec<&String>| {
         (!names.is_empty()).then(|| format!("{label}: {}.", listed(&names, names.len())))
     };
-    let those = |state| report.processes.iter().filter(|it| it.state == state).map(|it| &it.name).collect();
+    let those = |is: fn(&ProcessRow) -> bool| report.processes.iter().filter(|it| is(it)).map(|it| &it.name).collect();
     let has_lost = report.losses.iter().any(LossRow::is_lost);
     let own = [
         named("Missing", report.missing.iter().map(|missing| &missing.name).collect()),
-        named("Ended early", those(State::Crashed)),
-        named("Still running", those(State::Running)),
+        named("Ended early", those(ProcessRow::has_died)),
+        named("Copied only in part", those(ProcessRow::is_copied_in_part)),
+        named("Still running", those(|it| it.state == State::Running)),
         has_lost.then(|| "Some data was lost, so the figures are incomplete.".into()),
         members.has_slowed.then(|| "Inspecting kernels slowed some launches.".into()),
         members.has_slices.then(|| "Only slices of the run were recorded, and the figures cover only those.".into()),
@@ -88,7 +89,7 @@ fn tiles(report: &MergedReport) -> Vec<Tile> {
     let tasks = (!report.tasks.is_empty()).then(|| Tile {
         label: "Tasks",
         value: format_count(report.tasks.len() as u64),
-        context: format!("in {}", counted(report.stages.len() as u64, "stage", "stages")),
+        context: format!("in {}", counted(report.distinct_stages(), "stage", "stages")),
     });
     let skew = report.gpu_skew.map(|skew| Tile {
         label: "Skew",

@@ -37,6 +37,7 @@ fn state(process: &ProcessRow) -> String {
     let state = match (process.state, &process.lost) {
         (State::Finished, _) => "finished".into(),
         (State::Running, _) => "still running".into(),
+        _ if process.is_copied_in_part() => "copied only in part".into(),
         (State::Crashed, None) => "ended early".into(),
         (State::Crashed, Some(reason)) => format!("lost: {reason}"),
     };

@@ -35,6 +35,7 @@ struct ProcessLane {
 fn mark(process: &ProcessRow, report: &MergedReport) -> Option<&'static str> {
     match process.state {
         _ if report.stragglers.iter().any(|straggler| straggler.process == process.name) => Some("straggler"),
+        State::Crashed if process.is_copied_in_part() => Some("copied in part"),
         State::Crashed => Some("ended early"),
         State::Running => Some("still running"),
         State::Finished => process.incomplete.then_some("lost data"),

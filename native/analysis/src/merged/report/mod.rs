@@ -66,6 +66,11 @@ pub struct MergedReport {
 }
 
 impl MergedReport {
+    /// Each attempt of a stage has a row of its own.
+    pub fn distinct_stages(&self) -> u64 {
+        self.stages.chunk_by(|a, b| a.id == b.id).count() as u64
+    }
+
     /// `progress` adds up to [`PASSES`] times [`Merged::work`].
     pub fn of(merged: &Merged, progress: &mut dyn FnMut(u64)) -> Self {
         Self::of_with(merged, |_, _, _| {}, progress)

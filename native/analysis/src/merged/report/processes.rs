@@ -124,6 +124,10 @@ impl ProcessRow {
         self.state == State::Crashed && (!self.is_open_copy || self.lost.is_some())
     }
 
+    pub fn is_copied_in_part(&self) -> bool {
+        self.state == State::Crashed && !self.has_died()
+    }
+
     pub fn compute_ns(&self) -> u64 {
         self.gpu_ns.saturating_sub(self.communication.map_or(0, |communication| communication.gpu_ns))
     }

@@ -62,7 +62,7 @@ fn overview(report: &MergedReport) -> String {
 
 fn tasks(report: &MergedReport) -> Option<String> {
     let busiest = report.stages.iter().max_by_key(|stage| stage.gpu_ns)?;
-    let stages = counted(report.stages.chunk_by(|a, b| a.id == b.id).count() as u64, "stage", "stages");
+    let stages = counted(report.distinct_stages(), "stage", "stages");
     let mut line = format!("{} in {stages}", counted(report.tasks.len() as u64, "task", "tasks"));
     if let failed @ 1.. = sum(report.stages.iter().map(|stage| stage.failed)) {
         line += &format!(", of which {} did not succeed", count(failed));
@@ -159,11 +159,7 @@ fn gaps(report: &MergedReport) -> Vec<String> {
     let lines = [
         named("Missing", report.missing.iter().map(|missing| &missing.name).collect(), "The rest is merged."),
         named("Ended early", those(ProcessRow::has_died), "The last work there is missing."),
-        named(
-            "Copied only in part",
-            those(|it| it.state == State::Crashed && !it.has_died()),
-            "The later work there is missing.",
-        ),
+        named("Copied only in part", those(ProcessRow::is_copied_in_part), "The later work there is missing."),
         named("Still running", those(|it| it.state == State::Running), "The latest work there is missing."),
         named("Lost data", those(|it| it.incomplete), "The figures are incomplete: see Losses."),
         (unrecorded > 0).then(|| {

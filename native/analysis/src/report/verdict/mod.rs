@@ -39,7 +39,8 @@ pub fn verdict(report: &Report) -> String {
         } else {
             "it ran no GPU work in"
         };
-        lines.push(format!("The program started CUDA, but {what} {duration}."));
+        let runtime = if report.settings.get("gpu").is_some_and(|setting| setting == "rocm") { "HIP" } else { "CUDA" };
+        lines.push(format!("The program started {runtime}, but {what} {duration}."));
     } else {
         lines.push(busy(report) + &idle::sentence(report).unwrap_or_default());
         lines.push(attribution(report));

@@ -151,12 +151,7 @@ impl Batch {
             }
             Activity::Other => return,
         };
-        self.totals.gpu_ns += work.duration;
-        match record {
-            Record::Kernel { .. } => self.totals.kernels += 1,
-            Record::Copy { bytes, .. } => self.totals.copied_bytes = self.totals.copied_bytes.saturating_add(bytes),
-            _ => {}
-        }
+        self.totals.add(work.duration, &record);
         if !self.writer.write(NO_THREAD, start, record) {
             self.writer.count_drop();
         }

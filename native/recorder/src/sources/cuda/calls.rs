@@ -3,18 +3,16 @@
 //! A callback on these few calls costs much less than CUPTI's API activity records.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::AtomicU32;
 
 use cupti_sys::calls::{self, Calls};
 use cupti_sys::{Cupti, abi};
 use gpuprof_format::record::{CallKind, NO_NAME, Record};
-use gpuprof_options::StackDetail;
 
 use super::allocations::{self, Effect, FOLLOWED};
 use super::detach::{self, hazards, hazards::Hazard};
 use crate::guard::in_session;
-use crate::sources::jvm::call_stacks;
-use crate::store::Owner;
+use crate::sources::gpu_call;
 use crate::{memory, thread};
 
 const TRACED: [(Calls, CallKind); 9] = [
@@ -37,8 +35,6 @@ struct Call {
     name: &'static str,
     kind: CallKind,
     effect: Option<Effect>,
-    /// Whether it is a launch, a copy or a wait.
-    feeds_gpu: bool,
 }
 
 static BY_ID: [Option<Call>; calls::ID_LIMIT] = {
@@ -50,7 +46,7 @@ static BY_ID: [Option<Call>; calls::ID_LIMIT] = {
             Some(group) => (FOLLOWED[group].0, CallKind::Memory, Some(FOLLOWED[group].1)),
         };
         while let [(name, id), rest @ ..] = calls {
-            by_id[*id as usize] = Some(Call { name, kind, effect, feeds_gpu: kind.queues_work() || kind.waits() });
+            by_id[*id as usize] = Some(Call { name, kind, effect });
             calls = rest;
         }
         group += 1;
@@ -125,21 +121,7 @@ unsafe fn on_driver_call(call: &Call, id: u32, data: &abi::CallbackData) {
             // SAFETY: the caller's promise.
             in_session(|_| unsafe { allocations::before(effect, data) });
         }
-        thread::with(|thread| {
-            let mut function = NAME_IDS[id as usize].load(Ordering::Relaxed);
-            if function == NO_NAME {
-                function = thread.session.intern(call.name, Owner::Gpu);
-                NAME_IDS[id as usize].store(function, Ordering::Relaxed);
-            }
-            if call.feeds_gpu {
-                thread.tell_sampler_of_gpu_call();
-                if thread.session.options.stacks != StackDetail::Off {
-                    call_stacks::record(thread);
-                }
-            }
-            let correlation = detach::correlation(data.correlation);
-            thread.record_quickly(Record::CallBegin { function, kind: call.kind, correlation });
-        });
+        gpu_call::begin(call.name, &NAME_IDS[id as usize], call.kind, detach::correlation(data.correlation));
     } else {
         // SAFETY: on the way out, this is null or points at the call's CUresult.
         let result = unsafe { data.return_value.as_ref() }.copied().unwrap_or(0);

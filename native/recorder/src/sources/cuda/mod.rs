@@ -20,10 +20,12 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use cupti_sys::{Driver, NO_DRIVER, SetupError, libraries_loaded_so_far, loaded_libraries, locate};
+use c_abi::{libraries_loaded_so_far, loaded_libraries};
+use cupti_sys::{Driver, NO_DRIVER, SetupError, locate};
 use gpuprof_format::journal::{Entry, SourceState};
 use gpuprof_format::loss::Loss;
 use parking_lot::Mutex;
+use rocm_sys::machine;
 
 use super::{Source, inject, markers, other_injection, searching};
 use crate::console::say;
@@ -222,6 +224,9 @@ impl Cuda {
 
 impl Source for Cuda {
     fn prepare(&self, session: &'static Session) {
+        if session.options.rocm {
+            return;
+        }
         let nsight_compute = std::env::var_os(NSIGHT_COMPUTE_VARIABLE).map(|_| "Nsight Compute".into());
         let detail = match other_injection(INJECTION_VARIABLE, session).or(nsight_compute) {
             _ if !session.options.gpu => "gpu=off is set".into(),
@@ -291,8 +296,10 @@ impl Source for Cuda {
         inspect::close();
         let mut state = self.state.lock();
         if wanted && !worker::is_running() && Driver::open().is_err() {
-            report(session, false, NO_DRIVER.into());
-            state.warning = Some(Warning::Due(Instant::now(), NO_DRIVER.into()));
+            // On an AMD machine, that has been said at the start.
+            let is_amd = machine::is_amd();
+            report(session, false, if is_amd { machine::ASK_FOR_ROCM } else { NO_DRIVER }.into());
+            state.warning = (!is_amd).then(|| Warning::Due(Instant::now(), NO_DRIVER.into()));
         }
         let summary_tells = session.options.export && session.options.summary;
         if let Some(Warning::Due(_, cause)) = state.warning.take().filter(|_| !summary_tells) {

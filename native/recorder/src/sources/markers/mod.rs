@@ -1,7 +1,9 @@
-//! Regions for outside tools: NVTX ranges for Nsight, and ITT tasks for VTune. Each goes out only if its tool listens.
+//! Regions for outside tools: NVTX ranges for Nsight, ROCTx ranges for rocprofv3, and ITT tasks for VTune.
+//! Each goes out only if its tool listens.
 
 mod itt;
 mod mirror;
+mod roctx;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -28,7 +30,7 @@ pub fn operators_go_out() -> bool {
 }
 
 fn label(name: NameId, names: &Names) -> String {
-    // Both interfaces take C strings.
+    // All of them take C strings.
     names.text(name).map_or_else(|| "(name not recorded)".into(), |text| text.replace('\0', "\u{fffd}"))
 }
 
@@ -36,6 +38,7 @@ fn push(name: NameId, names: &Names) {
     if NVTX.load(Relaxed) {
         nvtx::range_push!("{}", label(name, names));
     }
+    roctx::push(|| label(name, names));
     itt::begin(|| label(name, names));
 }
 
@@ -43,6 +46,7 @@ fn pop() {
     if NVTX.load(Relaxed) {
         nvtx::range_pop!();
     }
+    roctx::pop();
     itt::end();
 }
 
@@ -51,6 +55,7 @@ pub fn mark(name: NameId, names: &Names) {
     if NVTX.load(Relaxed) {
         nvtx::mark!("{}", label(name, names));
     }
+    roctx::mark(|| label(name, names));
     itt::begin(|| label(name, names));
     itt::end();
 }
@@ -65,8 +70,9 @@ impl Source for Markers {
         if wanted.itt && itt.is_none() {
             session.notice("no ITT tasks are sent, because no collector listens; start the program from VTune".into());
         }
+        let roctx = (wanted.nvtx && session.options.rocm).then(|| roctx::connect(session)).flatten();
         NVTX.store(nvtx.is_some(), Relaxed);
-        let tools: Vec<_> = nvtx.into_iter().chain(itt).collect();
+        let tools: Vec<_> = nvtx.into_iter().chain(roctx).chain(itt).collect();
         let on = !tools.is_empty();
         ANY.store(on, Relaxed);
         OPERATORS.store(on && wanted.operators, Relaxed);

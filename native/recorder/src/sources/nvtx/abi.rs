@@ -9,7 +9,7 @@ pub type GetExportTable = unsafe extern "C" fn(id: u32) -> *const Callbacks;
 /// Gives, for each callback id, the address of the function pointer that NVTX calls.
 pub type GetFunctionTable = unsafe extern "C" fn(module: u32, table: *mut *const *mut *const (), size: *mut u32) -> i32;
 
-cupti_sys::c_structs! {
+c_abi::c_structs! {
     LAYOUTS;
 
     Callbacks = "NvtxExportTableCallbacks" {
@@ -26,7 +26,7 @@ cupti_sys::c_structs! {
     }
 }
 
-cupti_sys::c_constants! {
+c_abi::c_constants! {
     CONSTANTS;
     CALLBACKS_TABLE: u32 = 1 as "NVTX_ETID_CALLBACKS";
     MESSAGE_ASCII: u32 = 1 as "NVTX_MESSAGE_TYPE_ASCII";

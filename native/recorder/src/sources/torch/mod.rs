@@ -8,7 +8,7 @@ mod tensors;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cupti_sys::{libraries_loaded_so_far, loaded_libraries};
+use c_abi::{libraries_loaded_so_far, loaded_libraries};
 use gpuprof_format::journal::{Entry, SourceState};
 use parking_lot::Mutex;
 use torch_sys::{Libtorch, Operators, Part, Support, allocator};
@@ -65,7 +65,7 @@ impl State {
             (wanted && !self.found.contains(&file)).then(|| self.found.push(file)).map(|()| path)
         };
         let host = newly_loaded(allocator::HOST_FILE, memory::is_on(session));
-        let cuda = newly_loaded(allocator::CUDA_FILE, memory::is_on(session) && options.gpu);
+        let cuda = newly_loaded(allocator::CUDA_FILE, memory::is_on(session) && options.gpu && !options.rocm);
         let torch = newly_loaded(Libtorch::FILE, options.operators);
         host.inspect(|path| follow(path, allocator::follow_host::<tensors::Recorder>, session));
         cuda.inspect(|path| follow(path, allocator::follow_cuda::<tensors::Recorder>, session));

@@ -133,7 +133,7 @@ unsafe fn enter(env: Env, id: u32, data: &abi::CallbackData) {
         if let Some(shape) = shape.filter(|_| env.modes().any(|mode| mode.takes_picks(env.options())))
             // SAFETY: the caller's promise.
             && let Some(launch) = unsafe { Launch::read(env, data, shape, context) }
-            && picks::takes(env, &launch)
+            && picks::takes(env.session, launch.kernel)
             && env.modes().any(|mode| mode.wants(env, &launch))
         {
             drop(held);

@@ -2,7 +2,6 @@
 
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
-use std::sync::Arc;
 
 use cupti_sys::{abi, calls};
 use gpuprof_format::inspection::Inspection;
@@ -39,10 +38,6 @@ impl Launch {
             block,
             region,
         })
-    }
-
-    pub fn kernel_name(&self, env: Env) -> Arc<str> {
-        env.session.names.text(self.kernel).unwrap_or_default()
     }
 
     /// Comes before the records of what was found. `pass` counts from one.

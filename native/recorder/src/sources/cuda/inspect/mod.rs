@@ -4,14 +4,13 @@
 
 mod callback;
 mod code;
+mod constants;
 mod counters;
 mod device;
 mod gate;
 mod instructions;
 mod launch;
-mod metrics;
 mod pc;
-mod picks;
 mod vendor;
 
 use std::ffi::c_void;
@@ -19,14 +18,10 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use cupti_sys::{Cupti, abi};
-use gpuprof_format::journal::Entry;
-use gpuprof_format::record::{NO_THREAD, Record};
 use gpuprof_options::Inspection;
-use parking_lot::Mutex;
 
-use crate::clock;
 use crate::session::Session;
-use crate::store::Writer;
+use crate::sources::inspect::picks;
 pub use callback::on_call;
 pub use gate::between_picks;
 pub use launch::Launch;
@@ -116,16 +111,6 @@ impl Env {
         &self.session.options.inspection
     }
 
-    /// For what belongs to no launch. Readers accept it just after a stop too.
-    pub fn write_unattached<'a>(self, make: impl FnOnce(u64) -> Record<'a>) {
-        static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
-        let mut writer = WRITER.lock();
-        let (writer, now) = (writer.get_or_insert_with(|| Writer::new(&self.session.ring)), clock::now());
-        if !writer.write(NO_THREAD, now, make(now)) {
-            writer.count_drop();
-        }
-    }
-
     fn modes(self) -> impl Iterator<Item = &'static dyn Mode> {
         static ASKED_FOR: OnceLock<Vec<&dyn Mode>> = OnceLock::new();
         let asked_for = || MODES.into_iter().filter(|mode| mode.is_asked_for(self.options())).collect();
@@ -162,9 +147,5 @@ pub fn stop(deadline: Instant) {
 }
 
 pub fn close() {
-    callback::as_hook(|env| {
-        if let Some(miss) = picks::miss(env).filter(|_| env.options().picks_launches()) {
-            env.session.note(Entry::Notice(miss));
-        }
-    });
+    callback::as_hook(|env| picks::tell_of_miss(env.session));
 }

@@ -7,6 +7,7 @@ use cupti_sys::profiler::{Profiler, ProfilerError};
 use parking_lot::Mutex;
 
 use super::Env;
+use crate::sources::inspect as shared;
 
 /// It touches no device, so it may be asked for inside `cuInit`.
 pub fn uninitialized_profiler(env: Env) -> Result<&'static Profiler, ProfilerError> {
@@ -72,12 +73,6 @@ pub fn resume_tracing(env: Env) {
     }
 }
 
-/// Devices of one kind would each say the same.
 pub fn notice_once(env: Env, text: String) {
-    static SAID: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let mut said = SAID.lock();
-    if !said.contains(&text) {
-        said.push(text.clone());
-        env.session.notice(text);
-    }
+    shared::notice_once(env.session, text);
 }

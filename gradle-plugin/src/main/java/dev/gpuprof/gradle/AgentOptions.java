@@ -8,6 +8,7 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.gradle.api.InvalidUserDataException;
+import org.gradle.api.file.RegularFileProperty;
 import org.gradle.api.provider.ListProperty;
 import org.gradle.api.provider.Property;
 
@@ -21,6 +22,7 @@ final class AgentOptions {
           Map.entry("shapes", ProfileSettings::getShapes),
           Map.entry("jvm", ProfileSettings::getJvm),
           Map.entry("instructions", ProfileSettings::getInstructions),
+          Map.entry("thread_trace", ProfileSettings::getThreadTrace),
           Map.entry("replay", ProfileSettings::getReplay),
           Map.entry("buffer_file", ProfileSettings::getBufferFile),
           Map.entry("export", ProfileSettings::getExport),
@@ -45,6 +47,9 @@ final class AgentOptions {
           Map.entry("pc_buffer", ProfileSettings::getPcBuffer),
           Map.entry("pc_scratch", ProfileSettings::getPcScratch),
           Map.entry("code_size", ProfileSettings::getCodeSize),
+          Map.entry("thread_trace_engines", ProfileSettings::getThreadTraceEngines),
+          Map.entry("thread_trace_buffer", ProfileSettings::getThreadTraceBuffer),
+          Map.entry("thread_trace_size", ProfileSettings::getThreadTraceSize),
           Map.entry("counters", ProfileSettings::getCounters),
           Map.entry("launches", ProfileSettings::getLaunches),
           Map.entry("device_counters", ProfileSettings::getDeviceCounters),
@@ -66,6 +71,7 @@ final class AgentOptions {
           "depth", ProfileSettings::getDepth,
           "stacks_every", ProfileSettings::getStacksEvery,
           "pc_period", ProfileSettings::getPcPeriod,
+          "thread_trace_cu", ProfileSettings::getThreadTraceCu,
           "skip_steps", ProfileSettings::getSkipSteps,
           "warmup_steps", ProfileSettings::getWarmupSteps,
           "record_steps", ProfileSettings::getRecordSteps,
@@ -92,7 +98,11 @@ final class AgentOptions {
     SWITCHES.forEach(put);
     TEXTS.forEach(put);
     COUNTS.forEach(put);
-    values.put("cupti", settings.getCupti().map(file -> file.getAsFile().getPath()).getOrNull());
+    values.put("cupti", path(settings.getCupti()));
+    values.put("rocprofiler", path(settings.getRocprofiler()));
+    if (settings.getRocm().getOrElse(false) && settings.getGpu().getOrElse(true)) {
+      values.put("gpu", "rocm");
+    }
 
     List<String> pairs = new ArrayList<>();
     values.values().removeIf(value -> value == null);
@@ -101,6 +111,10 @@ final class AgentOptions {
         (key, list) -> list.apply(settings).get().forEach(it -> pairs.add(pair(key, it))));
     pairs.addAll(settings.overrides());
     return pairs;
+  }
+
+  private static String path(RegularFileProperty file) {
+    return file.map(it -> it.getAsFile().getPath()).getOrNull();
   }
 
   /** Only {@code pattern}, which lies in the folder, has its {@code %p} expanded. */

@@ -47,6 +47,27 @@ public abstract class ProfileSettings {
   /** The libcupti to use, or its folder. */
   public abstract RegularFileProperty getCupti();
 
+  /** Whether the GPUs are AMD's, which is the agent's {@code gpu=rocm}. */
+  public abstract Property<Boolean> getRocm();
+
+  /** The librocprofiler-sdk to use, its folder or a ROCm installation. */
+  public abstract RegularFileProperty getRocprofiler();
+
+  /** Whether to save the thread trace of each picked launch on an AMD GPU. */
+  public abstract Property<Boolean> getThreadTrace();
+
+  /** The shader engines to trace, as a mask such as {@code 0xf}. */
+  public abstract Property<String> getThreadTraceEngines();
+
+  /** The compute unit of each engine whose instructions are traced. */
+  public abstract Property<Integer> getThreadTraceCu();
+
+  /** The GPU memory for one launch's thread trace. */
+  public abstract Property<String> getThreadTraceBuffer();
+
+  /** The size that thread traces and their code may reach on disk. */
+  public abstract Property<String> getThreadTraceSize();
+
   /** Whether to record the NVTX ranges of native libraries. */
   public abstract Property<Boolean> getNvtx();
 
@@ -226,6 +247,8 @@ public abstract class ProfileSettings {
     getOut().convention(project.getOut().dir(task));
     AgentOptions.LISTS.values().forEach(list -> list.apply(this).addAll(list.apply(project)));
     getCupti().convention(project.getCupti());
+    getRocm().convention(project.getRocm());
+    getRocprofiler().convention(project.getRocprofiler());
     AgentOptions.SWITCHES.values().forEach(option -> inherit(project, option));
     AgentOptions.TEXTS.values().forEach(option -> inherit(project, option));
     AgentOptions.COUNTS.values().forEach(option -> inherit(project, option));

@@ -62,10 +62,20 @@ class AgentOptionsTest {
         Arrays.stream(ProfileSettings.class.getDeclaredMethods())
             .filter(method -> Modifier.isAbstract(method.getModifiers()))
             .map(Method::getName)
+            .filter(name -> !name.equals("getRocm"))
             .collect(Collectors.toSet());
     assertEquals(
         TABLE.keySet().stream().map(AgentOptionsTest::getter).collect(Collectors.toSet()),
         properties);
+  }
+
+  @Test
+  void rocmIsAValueOfGpuUnlessThatIsOff() {
+    task.inherit(project, "task");
+    project.getRocm().set(true);
+    assertEquals(List.of("gpu=rocm"), AgentOptions.of(task));
+    task.getGpu().set(false);
+    assertEquals(List.of("gpu=false"), AgentOptions.of(task));
   }
 
   @Test
@@ -135,7 +145,7 @@ class AgentOptionsTest {
   private void setSomeValue(String key) throws ReflectiveOperationException {
     Method getter = ProfileSettings.class.getMethod(getter(key));
     Object property = getter.invoke(project);
-    boolean isSwitch = TABLE.get(key).get("syntax").equals("on|off");
+    boolean isSwitch = key.equals("gpu") || TABLE.get(key).get("syntax").equals("on|off");
     assertEquals(isSwitch, getter.getGenericReturnType().getTypeName().contains("Boolean"), key);
     if (property instanceof ListProperty) {
       ((ListProperty<String>) property).add(SAMPLES.getOrDefault(key, "com.acme.*"));
@@ -144,7 +154,7 @@ class AgentOptionsTest {
     } else if (property instanceof RegularFileProperty) {
       ((RegularFileProperty) property).set(new File("/a, b"));
     } else if (TABLE.get(key).get("syntax").toString().matches("N|CYCLES")) {
-      ((Property<Integer>) property).set(64);
+      ((Property<Integer>) property).set(key.equals("thread_trace_cu") ? 2 : 64);
     } else if (key.equals("gpu")) {
       ((Property<Boolean>) property).set(true);
     } else if (TABLE.get(key).get("syntax").equals("SIZE")) {

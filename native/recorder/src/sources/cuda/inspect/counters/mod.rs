@@ -4,11 +4,10 @@
 
 mod idle_sessions;
 mod plan;
-mod rounds;
 
-use std::sync::{LazyLock, Once};
+use std::sync::LazyLock;
 
-use cupti_sys::profiler::{Passes, RangeSession};
+use cupti_sys::profiler::{CounterData, Passes, RangeSession};
 use gpuprof_counters::Schedule;
 use gpuprof_format::inspection::Inspection;
 use gpuprof_format::loss::Loss;
@@ -16,10 +15,19 @@ use gpuprof_format::record::{NO_NAME, Record};
 use parking_lot::Mutex;
 
 use super::vendor::{Untraced, notice_once, synchronize};
-use super::{Context, Ending, Env, Launch, Mode, picks};
+use super::{Context, Ending, Env, Launch, Mode};
+use crate::sources::inspect::rounds::{self, Carried, Key};
 use idle_sessions::IdleSession;
 use plan::Plan;
-use rounds::{Key, Round, Rounds};
+
+type Round = rounds::Round<CounterData>;
+type Rounds = rounds::Rounds<CounterData>;
+
+impl Carried for CounterData {
+    fn bytes(&self) -> usize {
+        Self::bytes(self)
+    }
+}
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -77,24 +85,9 @@ impl Mode for Counters {
     }
 
     fn stop(&self, env: Env) {
-        static SAID: Once = Once::new();
         idle_sessions::close_all();
         let unfinished = ROUNDS.lock().give_up();
-        env.session.ring.count(Loss::CounterRoundsUnfinished, unfinished.rounds as u64);
-        if let (Some((&first, others)), Some(passes)) = (unfinished.kernels.split_first(), plan::most_passes()) {
-            let first = picks::readable_name(&env.session.names.text(first).unwrap_or_default());
-            let which = match others.len() {
-                0 => format!("{first} has"),
-                1 => format!("{first} and one other kernel have"),
-                count => format!("{first} and {count} other kernels have"),
-            };
-            SAID.call_once(|| {
-                env.session.notice(format!(
-                    "{which} no counters: they take {passes} passes, each from a picked launch with the same grid, block and \
-                     region; pick more launches, or add replay=on"
-                ));
-            });
-        }
+        unfinished.tell(env.session, plan::most_passes(), "add replay=on");
     }
 }
 

@@ -8,9 +8,10 @@ use gpuprof_counters::sets::KERNEL_SETS;
 use gpuprof_counters::{Catalog, Schedule};
 use parking_lot::Mutex;
 
-use super::super::metrics::Metrics;
+use super::super::constants;
 use super::super::vendor::{notice_once, profiler};
 use super::super::{Context, Env};
+use crate::sources::inspect::metrics::Metrics;
 
 /// Holds `None` if the device has no counters for us.
 type Slot = OnceLock<Option<Plan>>;
@@ -58,7 +59,13 @@ impl Plan {
         profiler.check_support(device, Feature::Range)?;
         let name = profiler.chip_name(device)?;
         let chip = Chip { profiler: profiler.clone(), name, collector: Collector::Range, availability: None };
-        let metrics = Metrics::resolve(env, &Catalog::new(chip.clone())?, device, &env.options().counters, KERNEL_SETS);
+        let metrics = Metrics::resolve(
+            env.session,
+            &Catalog::new(chip.clone())?,
+            constants::of(device),
+            &env.options().counters,
+            KERNEL_SETS,
+        );
         let is_off = metrics.is_empty().into();
         Ok(Self { profiler: range, metrics, device, chip, schedule: OnceLock::new(), is_off })
     }

@@ -11,12 +11,14 @@ use gpuprof_options::Inspection;
 use parking_lot::Mutex;
 
 use super::super::Env;
-use super::super::metrics::Metrics;
+use super::super::constants;
 use super::super::vendor::{notice_once, profiler};
 use super::power;
 use super::sampler::{Failure, Probe};
 use super::times::{Clock, Now, SampleTimes};
 use crate::clock;
+use crate::sources::inspect::metrics::Metrics;
+use crate::sources::inspect::write_device_counter;
 
 const BATCH: u32 = 512;
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
@@ -80,7 +82,7 @@ impl Probe for Hardware {
 
         let list: Vec<_> =
             options.device_counters.iter().filter(|item| !power::serves(item, options)).cloned().collect();
-        let metrics = Metrics::resolve(env, &catalog, device, &list, DEVICE_SETS);
+        let metrics = Metrics::resolve(env.session, &catalog, constants::of(device), &list, DEVICE_SETS);
         if metrics.is_empty() {
             return Ok(None);
         }
@@ -163,7 +165,7 @@ impl Hardware {
             let Some(time) = time else { continue };
             (self.has_written, self.overflows, self.failed_reads) = (true, 0, 0);
             for (metric, reading) in self.metrics.readings(&sample.values) {
-                super::write(self.env, self.device, time, metric, reading);
+                write_device_counter(self.env.session, self.device, time, metric, reading);
             }
         }
         self.env.session.ring.count(Loss::DeviceSamplesInvalid, placed.invalid);

@@ -5,13 +5,10 @@ mod power;
 mod sampler;
 mod times;
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use gpuprof_counters::device_sets::DEVICE_SETS;
-use gpuprof_format::inspection::Reading;
-use gpuprof_format::record::{NameId, Record};
 use gpuprof_options::Inspection;
 use parking_lot::Mutex;
 
@@ -84,15 +81,4 @@ impl Mode for DeviceCounters {
             state.samplers.iter().map(Sampler::stop).collect()
         });
     }
-}
-
-fn write(env: Env, device: u32, time: &Range<u64>, metric: NameId, reading: Reading) {
-    let (start, duration) = (time.start, time.end - time.start);
-    env.write_unattached(|now| Record::DeviceCounter {
-        device,
-        metric,
-        age: now.saturating_sub(start),
-        duration,
-        reading,
-    });
 }

@@ -18,6 +18,7 @@ use nvml_wrapper::sys_exports::field_id::NVML_FI_DEV_POWER_INSTANT;
 
 use super::super::Env;
 use super::sampler::{Failure, Probe};
+use crate::sources::inspect::write_device_counter;
 use crate::store::Owner;
 use crate::{clock, nvml};
 
@@ -206,7 +207,7 @@ impl Probe for Power {
             return Err(nvml::no_figures(self.device, cause).into());
         }
         for (&(_, name), value) in self.gauges.iter().zip(values) {
-            super::write(self.env, self.device, &time, name, Reading::new(value.ok()));
+            write_device_counter(self.env.session, self.device, &time, name, Reading::new(value.ok()));
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ use super::reasons::{Reasons, class_and_meaning};
 use crate::sources::cuda::inspect::code::Locator;
 use crate::sources::cuda::inspect::vendor::resume_tracing;
 use crate::sources::cuda::inspect::{Context, Env, Launch};
+use crate::sources::inspect::write_unattached;
 use crate::store::Owner;
 
 /// Samples may come as fast as they are read. What is left then waits for the next time.
@@ -106,7 +107,7 @@ fn writer(env: Env, reasons: &Reasons, device: u32, launch: Option<&Launch>) -> 
             let record = Record::PcSamples { device, at, reason, samples, not_issued };
             match launch {
                 Some(launch) => launch.record(record),
-                None => env.write_unattached(|_| record),
+                None => write_unattached(env.session, |_| record),
             }
         }
     }

@@ -1,11 +1,12 @@
 //! Which launches the user has picked: by kernel, region and number.
 
 use foldhash::HashMap;
+use gpuprof_format::journal::Entry;
 use gpuprof_format::record::NameId;
 use parking_lot::Mutex;
 use wildmatch::WildMatch;
 
-use super::{Env, Launch};
+use crate::session::Session;
 use crate::thread;
 
 /// A collective waits for its peers' kernels, so running it alone can hang. It is picked only if a pattern spells this.
@@ -24,16 +25,17 @@ struct Picks {
     any_launch: bool,
 }
 
-pub fn takes(env: Env, launch: &Launch) -> bool {
-    let options = env.options();
+/// On the launching thread.
+pub fn takes(session: &Session, kernel: NameId) -> bool {
+    let options = &session.options.inspection;
     let mut picks = PICKS.lock();
     let picks = picks.get_or_insert_default();
-    let is_picked = || matches_kernel(&options.kernels, &launch.kernel_name(env)).then_some(0);
-    let Some(count) = picks.kernels.entry(launch.kernel).or_insert_with(is_picked) else { return false };
+    let is_picked = || matches_kernel(&options.kernels, &session.names.text(kernel).unwrap_or_default()).then_some(0);
+    let Some(count) = picks.kernels.entry(kernel).or_insert_with(is_picked) else { return false };
     picks.any_kernel = true;
     let is_region_picked = |region| {
         *picks.regions.entry(region).or_insert_with(|| {
-            let name = env.session.names.text(region).unwrap_or_default();
+            let name = session.names.text(region).unwrap_or_default();
             options.regions.iter().any(|pattern| WildMatch::new(pattern).matches(&name))
         })
     };
@@ -46,13 +48,19 @@ pub fn takes(env: Env, launch: &Launch) -> bool {
     takes
 }
 
-/// Why nothing was picked, if so.
-pub fn miss(env: Env) -> Option<String> {
-    let setting = |key: &str| format!("{key}={}", env.session.options.settings.get(key).map_or("", String::as_str));
+/// At the end: why nothing was picked, if so.
+pub fn tell_of_miss(session: &Session) {
+    if let Some(miss) = miss(session).filter(|_| session.options.inspection.picks_launches()) {
+        session.note(Entry::Notice(miss));
+    }
+}
+
+fn miss(session: &Session) -> Option<String> {
+    let setting = |key: &str| format!("{key}={}", session.options.settings.get(key).map_or("", String::as_str));
     let cause = match PICKS.lock().as_ref() {
         Some(Picks { any_launch: true, .. }) => return None,
         None => "the program launched no kernel outside a graph; pc=continuous also sees into graphs".into(),
-        Some(Picks { any_kernel: false, .. }) if env.options().kernels.is_empty() => {
+        Some(Picks { any_kernel: false, .. }) if session.options.inspection.kernels.is_empty() => {
             format!("collectives are left out unless kernels= spells {COLLECTIVES}")
         }
         Some(Picks { any_kernel: false, .. }) => {

@@ -1,16 +1,16 @@
-//! `gpuprof doctor`: tries what the recorder will do, and says how to fix what fails.
+//! The checks for NVIDIA's GPUs.
 
 use std::ffi::c_void;
-use std::fs::{self, OpenOptions};
-use std::io::ErrorKind;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use cupti_sys::{Cupti, Driver, NO_DRIVER, SetupError, abi, locate};
 use gpuprof_analysis::report::format_bytes;
-use gpuprof_format::text::printable;
 
+use super::Finding::{self, Broken, Note, Works};
+use super::{conclude, show, unopenable};
 use crate::counters::try_counting;
 use crate::devices::{NONE_VISIBLE, explain};
 use crate::{Failure, child, print};
@@ -18,15 +18,6 @@ use crate::{Failure, child, print};
 const DEVICE_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/nvidia-uvm"];
 const DRIVER_PARAMETERS: &str = "/proc/driver/nvidia/params";
 const TRIAL_LIMIT: Duration = Duration::from_secs(30);
-
-enum Finding {
-    Works(String),
-    /// Doesn't stop tracing.
-    Note(String),
-    Broken(String),
-}
-
-use Finding::{Broken, Note, Works};
 
 pub fn doctor(cupti: Option<&Path>) -> Result<(), Failure> {
     let (mut findings, mut for_counters) = (Vec::new(), None);
@@ -56,19 +47,7 @@ pub fn doctor(cupti: Option<&Path>) -> Result<(), Failure> {
     if let Some(cupti) = for_counters {
         show("Counters", &counters(&cupti))?;
     }
-    if findings.iter().any(|(_, finding)| matches!(finding, Broken(_))) {
-        return Err(Failure::Unhealthy);
-    }
-    print("gpuprof can record GPU work here.\n")
-}
-
-fn show(what: &str, finding: &Finding) -> Result<(), Failure> {
-    let (mark, text) = match finding {
-        Works(text) => ("ok", text),
-        Note(text) => ("note", text),
-        Broken(text) => ("FIX", text),
-    };
-    print(&format!("{mark:<5}{what:<13}{}\n", printable(text)))
+    conclude(&findings, "gpuprof can record GPU work here.")
 }
 
 fn driver_version(driver: &Driver) -> Finding {
@@ -147,17 +126,8 @@ pub fn try_counters(cupti: &Path) -> Result<(), Failure> {
 }
 
 fn permissions() -> Finding {
-    for file in DEVICE_FILES {
-        if OpenOptions::new()
-            .read(true)
-            .write(true)
-            .open(file)
-            .is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
-        {
-            return Broken(format!(
-                "this user can't open {file}; join the group that owns it (usually video), and log in again"
-            ));
-        }
+    if let Some(finding) = unopenable(&DEVICE_FILES, "video") {
+        return finding;
     }
     let parameters = fs::read_to_string(DRIVER_PARAMETERS).unwrap_or_default();
     if parameters.lines().any(|line| line.trim() == "RmProfilingAdminOnly: 1") {

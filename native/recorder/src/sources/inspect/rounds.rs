@@ -1,8 +1,13 @@
 //! A round is one pass from each of several like launches. These are the rounds that wait for more launches.
 
-use cupti_sys::profiler::CounterData;
+use std::sync::Once;
+
 use foldhash::{HashMap, HashSet};
+use gpuprof_format::loss::Loss;
 use gpuprof_format::record::NameId;
+
+use super::picks::readable_name;
+use crate::session::Session;
 
 const MAX_ROUNDS: usize = 4096;
 const MAX_DATA_BYTES: usize = 256 << 20;
@@ -17,18 +22,27 @@ pub struct Key {
     pub region: NameId,
 }
 
+/// What a vendor's library carries from one pass to the next.
+pub trait Carried: Default {
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
+impl Carried for () {}
+
 #[derive(Default)]
-pub struct Round {
+pub struct Round<D> {
     /// For each of the schedule's groups, whether it has been collected.
     pub has_group: Vec<bool>,
     /// How many passes are in `data`. Only a schedule's sole group has several.
     pub passes_in_group: usize,
-    pub data: CounterData,
+    pub data: D,
     /// For each counter, or NaN until its group is done.
     pub counted: Vec<f64>,
 }
 
-impl Round {
+impl<D: Carried> Round<D> {
     pub fn new(counters: usize, groups: usize) -> Self {
         Self { has_group: vec![false; groups], counted: vec![f64::NAN; counters], ..Self::default() }
     }
@@ -48,9 +62,9 @@ impl Round {
 }
 
 #[derive(Default)]
-pub struct Rounds {
+pub struct Rounds<D> {
     /// With when each was put here.
-    waiting: HashMap<Key, (u64, Round)>,
+    waiting: HashMap<Key, (u64, Round<D>)>,
     clock: u64,
     data_bytes: usize,
     /// Both are bounded by the table of names.
@@ -59,20 +73,41 @@ pub struct Rounds {
 }
 
 pub struct Unfinished {
-    pub rounds: usize,
+    rounds: usize,
     /// Those that have no counters at all, in the order of their first launch.
-    pub kernels: Vec<NameId>,
+    kernels: Vec<NameId>,
 }
 
-impl Rounds {
-    pub fn take(&mut self, key: &Key) -> Option<Round> {
+impl Unfinished {
+    /// Counts them, and names the kernels once. `other_fix` follows the advice to pick more launches.
+    pub fn tell(&self, session: &Session, passes: Option<usize>, other_fix: &str) {
+        static SAID: Once = Once::new();
+        session.ring.count(Loss::CounterRoundsUnfinished, self.rounds as u64);
+        let (Some((&first, others)), Some(passes)) = (self.kernels.split_first(), passes) else { return };
+        let first = readable_name(&session.names.text(first).unwrap_or_default());
+        let which = match others.len() {
+            0 => format!("{first} has"),
+            1 => format!("{first} and one other kernel have"),
+            count => format!("{first} and {count} other kernels have"),
+        };
+        SAID.call_once(|| {
+            session.notice(format!(
+                "{which} no counters: they take {passes} passes, each from a picked launch with the same grid, block and \
+                 region; pick more launches, or {other_fix}"
+            ));
+        });
+    }
+}
+
+impl<D: Carried> Rounds<D> {
+    pub fn take(&mut self, key: &Key) -> Option<Round<D>> {
         let (_, round) = self.waiting.remove(key)?;
         self.data_bytes -= round.data.bytes();
         Some(round)
     }
 
     /// Returns how many of those that have waited longest were given up to make room.
-    pub fn put(&mut self, key: Key, round: Round) -> usize {
+    pub fn put(&mut self, key: Key, round: Round<D>) -> usize {
         self.clock += 1;
         self.data_bytes += round.data.bytes();
         self.begun.insert(key.kernel);
@@ -107,7 +142,7 @@ mod tests {
 
     #[test]
     fn a_full_table_gives_up_the_round_that_has_waited_longest() {
-        let mut rounds = Rounds::default();
+        let mut rounds = Rounds::<()>::default();
         assert!((0..MAX_ROUNDS).all(|width| rounds.put(key(1, width), Round::default()) == 0));
         let continued = rounds.take(&key(1, 0)).unwrap();
         assert_eq!(rounds.put(key(1, 0), continued), 0);
@@ -117,7 +152,7 @@ mod tests {
 
     #[test]
     fn only_kernels_that_never_finished_a_round_are_named() {
-        let mut rounds = Rounds::default();
+        let mut rounds = Rounds::<()>::default();
         rounds.finish(&key(1, 1));
         for key in [key(1, 2), key(3, 1), key(3, 2), key(2, 1)] {
             rounds.put(key, Round::default());

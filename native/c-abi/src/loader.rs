@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 /// Declares a table of C functions, and `load`, which looks them up by their field names.
+#[macro_export]
 macro_rules! function_table {
     ($name:ident { $($function:ident($($parameter:ty),*);)* }) => {
         #[allow(non_snake_case)]
@@ -16,7 +17,7 @@ macro_rules! function_table {
             /// The library then stays loaded for good, since it may call us back at any time.
             fn load(library: libloading::os::unix::Library) -> Result<Self, libloading::Error> {
                 Ok(Self {
-                    // SAFETY: the signatures are those of NVIDIA's headers, and the library is never closed.
+                    // SAFETY: the signatures are those of the vendor's headers, and the library is never closed.
                     $($function: *unsafe { library.get(stringify!($function).as_bytes()) }?,)*
                 })
                 .inspect(|_| std::mem::forget(library))
@@ -24,10 +25,9 @@ macro_rules! function_table {
         }
     };
 }
-pub(crate) use function_table;
 
 /// Calls `visit` for each loaded object, until it returns true.
-pub(crate) fn visit_objects(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
+pub fn visit_objects(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
     /// # Safety
     /// Only the call below may use this.
     unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _size: usize, visit: *mut c_void) -> c_int {
@@ -50,7 +50,7 @@ pub fn libraries_loaded_so_far() -> u64 {
 
 /// # Safety
 /// `text` is null or a C string.
-pub(crate) unsafe fn path_of(text: *const libc::c_char) -> Option<PathBuf> {
+pub unsafe fn path_of(text: *const libc::c_char) -> Option<PathBuf> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()).into())
 }
@@ -65,6 +65,7 @@ pub fn loaded_libraries() -> Vec<PathBuf> {
     paths
 }
 
+#[expect(clippy::not_unsafe_ptr_arg_deref, reason = "the loader only compares the address")]
 pub fn library_holding(address: *const c_void) -> Option<PathBuf> {
     // SAFETY: all zeros is a valid Dl_info, and dladdr leaves null or a C string in it.
     unsafe {
