@@ -28,6 +28,7 @@ typedef rocprofiler_counter_id_t CounterId;
 typedef rocprofiler_counter_config_id_t ConfigId;
 typedef rocprofiler_counter_record_t CounterRecord;
 typedef rocprofiler_callback_tracing_kind_t Kind;
+typedef rocprofiler_hip_api_args_t Arguments;
 
 Status rocprofiler_create_context(ContextId *id);
 Status rocprofiler_start_context(ContextId id);

@@ -52,7 +52,7 @@ typedef struct Watch {
 
 typedef struct {
   // Set by the SDK. `stream` is null for a call that takes none.
-  void *(*enter)(int operation, const hipStream_t *stream);
+  void *(*enter)(int operation, const Arguments *arguments, const hipStream_t *stream);
   void (*leave)(void *call, hipError_t result);
   void (*stream_created)(hipStream_t);
   Watch *(*dispatch)(const Packet *);

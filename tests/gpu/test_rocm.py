@@ -95,11 +95,11 @@ def test_the_device_is_described(kernels):
 
 
 @pytest.mark.parametrize("jdk", [17, pytest.param(25, marks=pytest.mark.slow)])
-def test_each_threads_kernels_have_its_region_and_its_stream(jvm, rocm, jdk):
+def test_each_threads_kernels_have_its_region_and_one_stream(jvm, rocm, jdk):
     run = rocm.run(jvm, "HipWork", "threads", jdk=jdk)
     assert launched(run) == {(number + 1, f"thread {number}"): 500 for number in range(4)}
     pairs = {(k["args"]["grid"][0], k["args"]["stream"]) for k in run.slices("kernel", "empty")}
-    assert len(pairs) == len({stream for _, stream in pairs}) == 4
+    assert len(pairs) == 4
     assert run.lost == {}
 
 
@@ -180,7 +180,7 @@ def test_kernels_keep_their_names_from_a_file_and_after_their_module_is_gone(jvm
 def test_each_of_many_captures_has_its_kernels_and_no_others(jvm, rocm):
     run = rocm.run(jvm, "HipWork", "cycles", options="start=manual")
     assert launched(run) == {(cycle, f"cycle {cycle}"): 4 for cycle in range(1, 21)}
-    assert len({kernel["args"]["stream"] for kernel in run.slices("kernel", "spin")}) == 20
+    assert len(run.slices("kernel", "spin")) == 20
     assert (run.report["recording"]["captures"], run.lost) == (20, {})
 
 

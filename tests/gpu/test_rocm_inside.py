@@ -3,8 +3,8 @@
 import pytest
 
 from harness.device import during
-from harness.modules import inside, notices
-from harness.rocm import SAMPLING_CONSENT, ThreadTrace, hot_line, means
+from harness.modules import inside
+from harness.rocm import SAMPLING_CONSENT, ThreadTrace, complaints, hot_line, means
 
 pytestmark = pytest.mark.rocm
 
@@ -14,7 +14,7 @@ def test_a_launchs_waves_follow_from_its_grid(jvm, rocm):
     kernel = inside(run, "empty")
     # A wave has 64 lanes on Instinct, and 32 on Radeon.
     assert means(kernel)["SQ_WAVES"] in (4000, 8000)
-    assert (kernel["inspected"], notices(run), run.lost) == ({"counters": 3}, [], {})
+    assert (kernel["inspected"], complaints(run), run.lost) == ({"counters": 3}, [], {})
 
 
 def test_the_sets_are_read_over_several_launches(jvm, rocm):
@@ -29,7 +29,7 @@ def test_the_device_is_active_while_a_kernel_spins_and_not_otherwise(jvm, rocm):
     steps = "empty=1 wait sleep=500 region=busy spin=500 wait region=after sleep=50"
     run = rocm.steps(jvm, steps, "device_counters=GPU_UTIL,device_period=10ms")
     assert during(run, "busy")["GPU_UTIL"]["mean"] > 80
-    assert notices(run) == []
+    assert complaints(run) == []
 
 
 def test_the_hottest_line_is_the_one_that_spins(jvm, rocm):
@@ -38,7 +38,7 @@ def test_the_hottest_line_is_the_one_that_spins(jvm, rocm):
     run = rocm.steps(jvm, "spin=300 wait", "pc=on")
     hottest = inside(run, "spin")["lines"][0]
     assert (hottest["file"].rpartition("/")[2], hottest["line"]) == ("hip_kernels.cpp", hot_line())
-    assert (notices(run), run.lost) == ([], {})
+    assert (complaints(run), run.lost) == ([], {})
 
 
 def test_a_thread_trace_has_data_and_the_code_that_ran(jvm, rocm):
@@ -48,4 +48,4 @@ def test_a_thread_trace_has_data_and_the_code_that_ran(jvm, rocm):
     assert len({dispatch for _, _, dispatch in trace.engines}) == 1
     assert all(trace.engines.values())
     assert (jvm.folder / "code").read_bytes() in trace.code_objects.values()
-    assert (notices(run), run.lost) == ([], {})
+    assert (complaints(run), run.lost) == ([], {})

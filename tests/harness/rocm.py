@@ -22,6 +22,7 @@ OTHER_TOOL = NATIVE / "libother_rocm_tool.so"
 
 # AMD's switch for PC sampling, with which a user accepts that it may hang the machine.
 SAMPLING_CONSENT = "ROCPROFILER_PC_SAMPLING_BETA_ENABLED"
+SERIALIZED = "runs every kernel alone"
 MIB = 1 << 20
 # What the fake gives for each launch, unless it is told otherwise.
 SAMPLES_PER_LAUNCH = 10
@@ -89,6 +90,11 @@ def real_rocm() -> Rocm:
 def told(run: Run) -> list[str]:
     """What the fake printed because of its setting TELL."""
     return re.findall(r"^fake: (.*)", run.stderr, re.MULTILINE)
+
+
+def complaints(run: Run) -> list[str]:
+    """The notices, but for the one that counters= always gives."""
+    return [text for text in run.report["notices"] if SERIALIZED not in text]
 
 
 def kernels_in(recording: Recording, region: str | None) -> list[Json]:

@@ -7,10 +7,10 @@ import pytest
 
 from harness import gpuprof
 from harness.device import counters, during
-from harness.modules import inside, notices
+from harness.modules import inside
 from harness.programs import launched
 from harness.recording import parse_json
-from harness.rocm import FAKE_ROOT, fake_rocm, means, told
+from harness.rocm import FAKE_ROOT, SERIALIZED, complaints, fake_rocm, means, told
 
 # 1024 work-items in 16 waves.
 SHAPE = "blocks=8 threads=128"
@@ -43,7 +43,12 @@ def test_the_sets_give_their_metrics_from_a_launch_for_each_pass(jvm):
         "l2_hit_pct": 25,
     }
     assert {name: means(kernel)[name] for name in expected} == pytest.approx(expected)
-    assert (notices(run), run.lost) == ([], {})
+    assert (complaints(run), run.lost) == ([], {})
+
+
+def test_that_every_kernel_runs_alone_is_said_once(jvm):
+    steps = "spin=1 wait stop start spin=1"
+    assert count(jvm, "counters=SQ_WAVES", steps).stderr.count(SERIALIZED) == 1
 
 
 def test_a_name_is_summed_over_its_instances_unless_it_says_otherwise(jvm):
@@ -81,7 +86,7 @@ def test_each_agent_has_one_config_for_each_pass_which_all_its_dispatches_share(
 
 def test_too_few_launches_are_counted_and_the_notice_does_not_offer_replay(jvm):
     run = count(jvm, "counters=FETCH_SIZE+WRITE_SIZE", "empty=1")
-    [notice] = notices(run)
+    [notice] = complaints(run)
     assert "2 passes" in notice and "replay=on" not in notice
     assert run.losses["counter_rounds_unfinished"] == 1
 
@@ -98,7 +103,7 @@ def test_only_the_picked_launches_are_counted_and_the_others_are_traced(jvm):
 
 def test_an_unknown_counter_is_pointed_out_once_and_the_rest_goes_on(jvm):
     run = count(jvm, "counters=SQ_WAEVS+SQ_INSTS", "empty=1 wait device=1 empty=1", gpus=2)
-    [notice] = notices(run)
+    [notice] = complaints(run)
     assert re.search(r"SQ_WAEVS.*SQ_WAVES", notice)
     assert means(inside(run, "empty")) == {"SQ_INSTS": 20}
 
@@ -115,7 +120,7 @@ def test_an_unknown_counter_is_pointed_out_once_and_the_rest_goes_on(jvm):
 )
 def test_a_refusal_is_one_line_and_tracing_goes_on(jvm, options, call):
     run = count(jvm, options, "empty=2 wait sleep=300 empty=1", fail=f"{call}:40")
-    [notice] = notices(run)
+    [notice] = complaints(run)
     assert f"rocprofiler_{call}" in notice
     assert launched(run) == {(1, None): 3}
 
@@ -128,7 +133,7 @@ def test_the_devices_counters_follow_its_kernels(jvm):
     expected = {"sm_active": 100, "tensor_active": 10, "GPU_UTIL": 100}
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=0.1)
     assert counters(run)["GPU_UTIL"]["mean"] < 80
-    assert (notices(run), run.lost) == ([], {})
+    assert (complaints(run), run.lost) == ([], {})
 
 
 def test_the_devices_traffic_is_a_rate(jvm):
@@ -136,7 +141,7 @@ def test_the_devices_traffic_is_a_rate(jvm):
     found = during(run, "spin")
     rates = [found[name]["mean"] for name in ("dram_read", "dram_write")]
     assert rates == pytest.approx([80e9, 40e9], rel=0.1)
-    assert notices(run) == []
+    assert complaints(run) == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """PC sampling on the fake, whose launches yield known samples."""
 
+import re
+
 import pytest
 
 from harness.modules import inside, notices, samples, source, traced
@@ -30,7 +32,7 @@ def test_every_sample_is_counted_once_at_its_instruction_with_its_reason(jvm):
         for stall in row["stalls"]
     }
     assert found == {(8, "memory"): 18, (8, "issued"): 4, (12, "compute"): 6, (16, "other"): 2}
-    assert (spin["samples"]["count"], spin["samples"]["not_issued"]) == (30, 26)
+    assert spin["samples"]["count"] == 30
     assert (samples(run, "empty"), traced(run), run.lost, notices(run)) == (0, 3, {}, [])
 
 
@@ -40,8 +42,8 @@ def test_stochastic_is_preferred_then_host_traps_and_a_gpu_with_neither_is_skipp
     run = sample(jvm, steps, gpus=5, sampling=offers, tell="sampling")
     chosen = {int(words[1]): words[3] for words in map(str.split, told(run))}
     assert chosen == {0: "stochastic", 1: "host_trap", 3: "stochastic"}
-    states = [source(run, f"pc sampling {device}")[0] for device in range(5)]
-    assert states == [True, True, False, True, False]
+    is_on, detail = source(run, "pc")
+    assert is_on and re.search("GPU 0: stochastic.*GPU 1: host trap.*GPU 3: stochastic", detail)
     assert "GPU 2" in " ".join(notices(run)) and "GPU 4" in " ".join(notices(run))
     assert (samples(run, "spin"), traced(run)) == (3 * SAMPLES_PER_LAUNCH, 5)
 

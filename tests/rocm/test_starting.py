@@ -115,7 +115,7 @@ def test_an_attach_after_hips_start_records_regions_and_names_the_flag(jvm, tmp_
 )
 def test_another_tool_keeps_the_sdk_and_gets_the_regions_as_roctx(jvm, env):
     run = fake_rocm(tell="roctx").steps(jvm, f"{WORK} region=second", "export=off", env=env)
-    assert_regions_only(run, r"(?i)another|ROCP_TOOL_LIBRARIES")
+    assert_regions_only(run, "another profiler.*run without it")
     assert "the other tool has started" in run.stderr
     calls = [line.removeprefix("roctx ").strip() for line in told(run)]
     assert calls == ["push work", "mark here", "pop", "push second", "pop"]

@@ -22,11 +22,25 @@ def test_devices_are_numbered_as_hip_sees_them(jvm):
     run = fake_rocm(gpus=4, hidden=0b0101).steps(jvm, steps)
     listed = devices(run)
     assert [(it.ordinal, it.total) for it in listed] == [(0, 192 << 30), (1, 192 << 30)]
-    assert [it.uuid[:2] for it in listed] == ["a1", "a3"]
+    assert [it.uuid for it in listed] == ["07060504030201a1", "07060504030201a3"]
     assert [kernels_in(run, name)[0]["args"]["device"] for name in ("first", "second")] == [0, 1]
     assert [it["busy_ns"] for it in run.report["devices"]] == pytest.approx(
         [10 * MS, 30 * MS], abs=1000
     )
+
+
+@pytest.mark.parametrize(("minor", "rows"), [(0, 4), (2, 20)])
+def test_streams_made_between_captures_have_ids_but_in_release_1_0_queues_stand_in(
+    jvm, minor, rows
+):
+    run = fake_rocm(minor=minor).run(jvm, "HipWork", "cycles", options="start=manual")
+    assert len({kernel["args"]["stream"] for kernel in run.slices("kernel")}) == rows
+
+
+def test_a_call_without_a_stream_is_on_the_first_and_the_others_on_their_own(jvm):
+    run = fake_rocm(minor=2).run(jvm, "HipWork", "copies")
+    found = {(copy["args"]["region"], copy["args"]["stream"]) for copy in run.slices("gpu_memcpy")}
+    assert found == {("pageable up", 0), ("pinned up", 1), ("pinned down", 1)}
 
 
 def test_a_newer_sdks_larger_records_read_the_same(jvm):
@@ -35,10 +49,9 @@ def test_a_newer_sdks_larger_records_read_the_same(jvm):
     assert launched(run)[11, "replay"] == 5
     assert run.region("pinned up")["copied_bytes"] == 24 * MIB
     assert pool(run, "device")["live_bytes"] == (64 + 64 + 40) * MIB
-    assert {it["name"]: it["failed"] for it in run.report["calls"] if it["failed"]} in (
-        {},
-        {"hipMalloc": 1},
-    )
+    assert {it["name"]: it["failed"] for it in run.report["calls"] if it["failed"]} == {
+        "hipMalloc": 1
+    }
     assert run.lost == {}
 
 
@@ -51,18 +64,15 @@ def test_records_that_are_too_short_are_counted_and_never_read_past_their_end(jv
 def test_an_sdk_whose_agents_are_too_short_is_refused_in_one_line(jvm):
     run = fake_rocm(agent_growth=-64).steps(jvm, "region=work empty=5 wait")
     [line] = [line for line in run.agent_lines if "rocprofiler_query_available_agents" in line]
-    assert run.report["gpu"]["detail"] in line
+    assert "rocprofiler=PATH" in line
     assert (run.region("work")["calls"], run.report["gpu"]["recorded"]) == (1, False)
 
 
-@pytest.mark.parametrize(
-    ("fault", "counter"),
-    [("zero_times", "gpu_records_unfinished"), ("reversed_times", "gpu_records_invalid")],
-)
-def test_a_useless_completion_is_counted_and_left_out(jvm, fault, counter):
+@pytest.mark.parametrize("fault", ["zero_times", "reversed_times"])
+def test_a_useless_completion_is_counted_and_left_out(jvm, fault):
     run = fake_rocm(fault=fault).steps(jvm, "region=work empty=100 wait")
     assert launched(run) == {(1, "work"): 90}
-    assert run.losses == {counter: 10, "launches_without_kernel": 10}
+    assert run.losses == {"gpu_records_invalid": 10, "launches_without_kernel": 10}
 
 
 def test_a_completion_that_never_comes_is_counted_and_exit_does_not_wait_for_ever(jvm):
@@ -83,6 +93,11 @@ def test_exit_gives_up_on_a_kernel_that_outlasts_gpu_wait(jvm):
     assert launched(run) == {(1, "finished"): 10}
     assert run.lost["launches_without_kernel"] == 6
     assert run.report["recording"]["state"] == "finished"
+
+
+def test_an_exit_that_leaves_a_kernel_behind_keeps_its_code(jvm):
+    run = fake_rocm().steps(jvm, f"spin={HOUR_MS} exit=7", "gpu_wait=50ms", expect=7, timeout=15)
+    assert (run.out / "trace.json.gz").exists()
 
 
 def test_work_that_ends_after_its_capture_gave_up_is_not_put_into_the_next(jvm):

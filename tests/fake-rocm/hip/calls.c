@@ -23,10 +23,10 @@ static void start(void) {
 }
 
 // HSA starts inside HIP's first call, after that call's first callback.
-void *enter(int operation, const hipStream_t *stream) {
+void *enter(int operation, const Arguments *arguments, const hipStream_t *stream) {
   static pthread_once_t offered = PTHREAD_ONCE_INIT, started = PTHREAD_ONCE_INIT;
   pthread_once(&offered, offer);
-  void *call = hooks.enter ? hooks.enter(operation, stream) : NULL;
+  void *call = hooks.enter ? hooks.enter(operation, arguments, stream) : NULL;
   pthread_once(&started, start);
   return call;
 }
@@ -39,7 +39,7 @@ hipError_t leave(void *call, hipError_t result) {
 int current_gpu(void) { return visible[current_device]; }
 
 hipError_t hipInit(unsigned flags) {
-  return TRACED(hipInit, NULL, visible_count ? hipSuccess : hipErrorNoDevice);
+  return TRACED(hipInit, NULL, visible_count ? hipSuccess : hipErrorNoDevice, flags);
 }
 
 __attribute__((constructor)) static void at_load(void) {
@@ -52,7 +52,9 @@ static hipError_t set_device(int device) {
   return hipSuccess;
 }
 
-hipError_t hipSetDevice(int device) { return TRACED(hipSetDevice, NULL, set_device(device)); }
+hipError_t hipSetDevice(int device) {
+  return TRACED(hipSetDevice, NULL, set_device(device), device);
+}
 
 static hipError_t get_attribute(int *value, hipDeviceAttribute_t attribute) {
   if (attribute != hipDeviceAttributeWallClockRate) return hipErrorInvalidValue;
@@ -61,7 +63,8 @@ static hipError_t get_attribute(int *value, hipDeviceAttribute_t attribute) {
 }
 
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device) {
-  return TRACED(hipDeviceGetAttribute, NULL, get_attribute(value, attribute));
+  return TRACED(hipDeviceGetAttribute, NULL, get_attribute(value, attribute), value, attribute,
+                device);
 }
 
 const char *hipGetErrorName(hipError_t error) {

@@ -60,16 +60,18 @@ static hipError_t release(void *address) {
 }
 
 hipError_t hipMalloc(void **address, size_t size) {
-  return TRACED(hipMalloc, NULL, allocate(current_gpu(), address, size));
+  return TRACED(hipMalloc, NULL, allocate(current_gpu(), address, size), address, size);
 }
 
 hipError_t hipHostMalloc(void **address, size_t size, unsigned flags) {
-  return TRACED(hipHostMalloc, NULL, allocate(HOST, address, size));
+  return TRACED(hipHostMalloc, NULL, allocate(HOST, address, size), address, size, flags);
 }
 
-hipError_t hipFree(void *address) { return TRACED(hipFree, NULL, release(address)); }
+hipError_t hipFree(void *address) { return TRACED(hipFree, NULL, release(address), address); }
 
-hipError_t hipHostFree(void *address) { return TRACED(hipHostFree, NULL, release(address)); }
+hipError_t hipHostFree(void *address) {
+  return TRACED(hipHostFree, NULL, release(address), address);
+}
 
 static int owner(const void *address, bool *pageable) {
   pthread_mutex_lock(&lock);
@@ -106,14 +108,16 @@ static hipError_t copy(void *to, const void *from, size_t size, hipStream_t stre
 }
 
 hipError_t hipMemcpy(void *to, const void *from, size_t size, hipMemcpyKind kind) {
-  return TRACED(hipMemcpy, NULL, copy(to, from, size, NULL, true));
+  return TRACED(hipMemcpy, NULL, copy(to, from, size, NULL, true), to, from, size, kind);
 }
 
 hipError_t hipMemcpyAsync(void *to, const void *from, size_t size, hipMemcpyKind kind,
                           hipStream_t stream) {
-  return TRACED(hipMemcpyAsync, &stream, copy(to, from, size, stream, false));
+  return TRACED(hipMemcpyAsync, &stream, copy(to, from, size, stream, false), to, from, size, kind,
+                stream);
 }
 
 hipError_t hipMemsetAsync(void *to, int value, size_t size, hipStream_t stream) {
-  return TRACED(hipMemsetAsync, &stream, run_blit("__amd_rocclr_fillBufferAligned", size, stream));
+  return TRACED(hipMemsetAsync, &stream, run_blit("__amd_rocclr_fillBufferAligned", size, stream),
+                to, value, size, stream);
 }

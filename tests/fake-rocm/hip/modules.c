@@ -80,7 +80,7 @@ static hipError_t load_data(hipModule_t *module, const void *image) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
-  return TRACED(hipModuleLoadData, NULL, load_data(module, image));
+  return TRACED(hipModuleLoadData, NULL, load_data(module, image), module, image);
 }
 
 static void write_uri(char *uri, const char *path, size_t offset, size_t size) {
@@ -112,7 +112,7 @@ static hipError_t load_file(hipModule_t *module, const char *path) {
 }
 
 hipError_t hipModuleLoad(hipModule_t *module, const char *path) {
-  return TRACED(hipModuleLoad, NULL, load_file(module, path));
+  return TRACED(hipModuleLoad, NULL, load_file(module, path), module, path);
 }
 
 static hipError_t get_function(hipFunction_t *function, hipModule_t module, const char *name) {
@@ -121,7 +121,8 @@ static hipError_t get_function(hipFunction_t *function, hipModule_t module, cons
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *name) {
-  return TRACED(hipModuleGetFunction, NULL, get_function(function, module, name));
+  return TRACED(hipModuleGetFunction, NULL, get_function(function, module, name), function, module,
+                name);
 }
 
 // The kernels stay, for launches that are yet to be reported.
@@ -131,5 +132,5 @@ static hipError_t unload(const CodeObject *object) {
 }
 
 hipError_t hipModuleUnload(hipModule_t module) {
-  return TRACED(hipModuleUnload, NULL, unload((CodeObject *)module));
+  return TRACED(hipModuleUnload, NULL, unload((CodeObject *)module), module);
 }

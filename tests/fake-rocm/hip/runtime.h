@@ -12,15 +12,16 @@ extern Hooks hooks;
 
 // calls.c
 
-void *enter(int operation, const hipStream_t *stream);
+void *enter(int operation, const Arguments *arguments, const hipStream_t *stream);
 hipError_t leave(void *call, hipError_t result);
 int current_gpu(void);
 
-// Runs `work` as the call `name`, between the SDK's callbacks.
-#define TRACED(name, stream, work)                                     \
-  ({                                                                   \
-    void *call = enter(ROCPROFILER_HIP_RUNTIME_API_ID_##name, stream); \
-    leave(call, (work));                                               \
+// Runs `work` as the call `name` with these arguments, between the SDK's callbacks.
+#define TRACED(name, stream, work, ...)                                                            \
+  ({                                                                                               \
+    void *call =                                                                                   \
+        enter(ROCPROFILER_HIP_RUNTIME_API_ID_##name, &(Arguments){.name = {__VA_ARGS__}}, stream); \
+    leave(call, (work));                                                                           \
   })
 
 // timetable.c

@@ -42,7 +42,7 @@ static hipError_t create(hipStream_t *stream) {
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
-  hipError_t result = TRACED(hipStreamCreateWithFlags, NULL, create(stream));
+  hipError_t result = TRACED(hipStreamCreateWithFlags, NULL, create(stream), stream, flags);
   if (hooks.stream_created) hooks.stream_created(*stream);
   return result;
 }
@@ -62,15 +62,16 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned x, unsigned y,
                    .groups = {x, y, z},
                    .group_size = {size_x, size_y, size_z},
                    .shared_bytes = shared};
-  return TRACED(hipModuleLaunchKernel, &stream, launch(packet, stream, arguments));
+  return TRACED(hipModuleLaunchKernel, &stream, launch(packet, stream, arguments), function, x, y,
+                z, size_x, size_y, size_z, shared, stream, arguments, extra);
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-  return TRACED(hipStreamSynchronize, &stream, (await_stream(resolve(stream)), hipSuccess));
+  return TRACED(hipStreamSynchronize, &stream, (await_stream(resolve(stream)), hipSuccess), stream);
 }
 
 hipError_t hipDeviceSynchronize(void) {
-  return TRACED(hipDeviceSynchronize, NULL, (await_gpu(current_gpu()), hipSuccess));
+  return TRACED(hipDeviceSynchronize, NULL, (await_gpu(current_gpu()), hipSuccess), {0});
 }
 
 static hipError_t begin_capture(Stream *stream) {
@@ -79,7 +80,7 @@ static hipError_t begin_capture(Stream *stream) {
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
-  return TRACED(hipStreamBeginCapture, &stream, begin_capture(resolve(stream)));
+  return TRACED(hipStreamBeginCapture, &stream, begin_capture(resolve(stream)), stream, mode);
 }
 
 static hipError_t end_capture(Stream *stream, hipGraph_t *graph) {
@@ -89,12 +90,13 @@ static hipError_t end_capture(Stream *stream, hipGraph_t *graph) {
 }
 
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph) {
-  return TRACED(hipStreamEndCapture, &stream, end_capture(resolve(stream), graph));
+  return TRACED(hipStreamEndCapture, &stream, end_capture(resolve(stream), graph), stream, graph);
 }
 
 hipError_t hipGraphInstantiate(hipGraphExec_t *ready, hipGraph_t graph, hipGraphNode_t *faulty,
                                char *log, size_t log_size) {
-  return TRACED(hipGraphInstantiate, NULL, (*ready = (hipGraphExec_t)graph, hipSuccess));
+  return TRACED(hipGraphInstantiate, NULL, (*ready = (hipGraphExec_t)graph, hipSuccess), ready,
+                graph, faulty, log, log_size);
 }
 
 static hipError_t replay(const Graph *graph, Stream *stream) {
@@ -103,5 +105,6 @@ static hipError_t replay(const Graph *graph, Stream *stream) {
 }
 
 hipError_t hipGraphLaunch(hipGraphExec_t graph, hipStream_t stream) {
-  return TRACED(hipGraphLaunch, &stream, replay((const Graph *)graph, resolve(stream)));
+  return TRACED(hipGraphLaunch, &stream, replay((const Graph *)graph, resolve(stream)), graph,
+                stream);
 }

@@ -13,6 +13,7 @@ typedef struct {
   int operation;
   Audience of_call, of_stream;
   StreamPayload stream;
+  rocprofiler_callback_tracing_hip_api_data_t payload;
 } Call;
 
 static _Atomic uint64_t last_correlation;
@@ -68,7 +69,7 @@ void stream_created(hipStream_t stream) {
 }
 
 // The stream's callbacks enclose the call's, and have no correlation id.
-void *enter(int operation, const hipStream_t *stream) {
+void *enter(int operation, const Arguments *arguments, const hipStream_t *stream) {
   if (is_finalizing()) return NULL;
   Call *call = calloc(1, sizeof *call);
   call->operation = operation;
@@ -78,16 +79,16 @@ void *enter(int operation, const hipStream_t *stream) {
 
   call->of_call = gather(KIND(HIP_RUNTIME_API), operation);
   if (call->of_call.count) call->of_call.correlation = open_correlation = ++last_correlation;
-  rocprofiler_callback_tracing_hip_api_data_t payload = {.size = sizeof payload};
-  announce(&call->of_call, operation, PHASE(ENTER), &payload);
+  call->payload.size = sizeof call->payload;
+  call->payload.args = *arguments;
+  announce(&call->of_call, operation, PHASE(ENTER), &call->payload);
   return call;
 }
 
 void leave(void *entered, hipError_t result) {
   Call *call = entered;
-  rocprofiler_callback_tracing_hip_api_data_t payload = {.size = sizeof payload};
-  payload.retval.hipError_t_retval = result;
-  announce(&call->of_call, call->operation, PHASE(EXIT), &payload);
+  call->payload.retval.hipError_t_retval = result;
+  announce(&call->of_call, call->operation, PHASE(EXIT), &call->payload);
   open_correlation = 0;
   announce(&call->of_stream, ROCPROFILER_HIP_STREAM_SET, PHASE(EXIT), &call->stream);
   free(call);

@@ -106,7 +106,7 @@ void take_back(void *memory, size_t size);
 
 // That of the traced call that this thread is in, or else a new one.
 uint64_t correlation(void);
-void *enter(int operation, const hipStream_t *);
+void *enter(int operation, const Arguments *, const hipStream_t *);
 void leave(void *call, hipError_t);
 void stream_created(hipStream_t);
 

@@ -21,6 +21,7 @@ import java.nio.file.Path;
  * start, stop, mark=TEXT steers the recording
  * ask                    prints the devices and the state, as Questions does
  * pause=TEXT             prints the text, and waits for a line
+ * exit=CODE              calls System.exit
  * </pre>
  */
 final class HipSteps {
@@ -95,6 +96,9 @@ final class HipSteps {
       case "pause":
         System.out.println(value);
         System.in.read();
+        break;
+      case "exit":
+        System.exit(Integer.parseInt(value));
         break;
       default:
         throw new IllegalArgumentException(step);
