@@ -154,3 +154,20 @@ typedef struct {
 typedef uint32_t PickTrace(AgentId, rocprofiler_queue_id_t, rocprofiler_async_correlation_id_t,
                            uint64_t kernel, uint64_t dispatch, void *, UserData *);
 typedef void TakeTrace(AgentId, int64_t engine, void *data, size_t size, UserData);
+
+// Later releases of 1.x call the same pointer in two other ways.
+enum { TRACE_ENDS = 1 };
+
+typedef struct {
+  uint64_t size;
+  void *data;
+  uint64_t data_size;
+  int64_t engine;
+  uint64_t chunk, unread_from;
+  AgentId agent;
+  uint32_t flags;
+} TraceBundle;
+
+typedef void TakeFlaggedTrace(AgentId, int64_t engine, void *data, size_t size, uint32_t flags,
+                              UserData);
+typedef void TakeTraceBundle(TraceBundle, UserData);

@@ -11,6 +11,7 @@
 //   FAULT              what befalls every tenth completion: zero_times, reversed_times or dropped
 //   FAIL               a call that fails, without its prefix: FUNCTION:rocprofiler_status_t
 //   FILES_MAPPED       1 for a code object from a file to be stored in memory, under its file's URI
+//   TRACE_CALLBACK     the signature that delivers a thread trace: plain, flags or bundle (plain)
 //   TELL               what to print a line about: any of configs, sampling, traces and roctx
 //
 // For PC sampling. A list's entries are joined by commas; KERNEL may be *:

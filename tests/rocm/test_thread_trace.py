@@ -20,8 +20,10 @@ def data(kernel, width, dispatch, engine):
     return f"{kernel}, width {width}, dispatch {dispatch}, engine {engine}\n".encode() * 1000
 
 
-def test_each_kernels_first_launch_is_written_engine_by_engine(jvm):
-    run = trace(jvm, "thread_trace_engines=5", "blocks=7 empty=3 spin=50 spin=1")
+@pytest.mark.parametrize("signature", ["plain", "flags", "bundle"])
+def test_each_kernels_first_launch_is_written_engine_by_engine(jvm, signature):
+    steps = "blocks=7 empty=3 spin=50 spin=1"
+    run = trace(jvm, "thread_trace_engines=5", steps, trace_callback=signature)
     assert ThreadTrace(run).engines == {
         (FIRST_GPU, engine, dispatch): data(kernel, width, dispatch, engine)
         for kernel, width, dispatch in [("empty", 7, 1), ("spin", 1, 4)]

@@ -42,6 +42,19 @@ void begin_trace(const Context *context, Dispatch *it) {
   it->watch.runs_alone |= choice || trace->parameters[TRACE_SERIALIZE_ALL];
 }
 
+static void deliver(void *take, const Dispatch *it, int engine, void *data, size_t size) {
+  const char *signature = SETTING_TEXT(TRACE_CALLBACK, "plain");
+  AgentId agent = it->info.agent_id;
+  if (!strcmp(signature, "bundle")) {
+    TraceBundle bundle = {sizeof bundle, data, size, engine, .agent = agent, .flags = TRACE_ENDS};
+    ((TakeTraceBundle *)take)(bundle, it->data);
+  } else if (!strcmp(signature, "flags")) {
+    ((TakeFlaggedTrace *)take)(agent, engine, data, size, TRACE_ENDS, it->data);
+  } else {
+    ((TakeTrace *)take)(agent, engine, data, size, it->data);
+  }
+}
+
 // Unlike a completion, the data is lost if the context has stopped meanwhile.
 void end_trace(const Dispatch *it) {
   __auto_type trace = &it->traced_by->trace[it->gpu];
@@ -52,7 +65,7 @@ void end_trace(const Dispatch *it) {
                             it->info.grid_size.x, it->info.dispatch_id, engine);
     char *data = malloc(REPEATS * length);
     for (int i = 0; i < REPEATS; i++) memcpy(data + i * length, line, length);
-    trace->take(it->info.agent_id, engine, data, REPEATS * length, it->data);
+    deliver(trace->take, it, engine, data, REPEATS * length);
     take_back(data, REPEATS * length);
   }
 }
