@@ -52,7 +52,13 @@ def test_host_traps_say_where_but_not_why(jvm):
     spin = inside(sample(jvm, "spin=1", sampling="host_trap"), "spin")
     assert (spin["lines"][0]["line"], spin["samples"]["count"]) == (hot_line(), SAMPLES_PER_LAUNCH)
     classes = {stall["class"] for row in spin["instructions"] for stall in row["stalls"]}
-    assert not classes & {"issued", "memory"}
+    assert classes == {"untold"}
+    assert "sampled warps" not in str(spin["verdict"])
+
+
+def test_no_advice_names_an_option_that_rocm_refuses(jvm):
+    advice = " ".join(inside(sample(jvm, "spin=1"), "spin")["verdict"]["next"])
+    assert "counters=" in advice and not re.search("replay=|instructions=", advice)
 
 
 def test_the_period_reaches_the_sdk(jvm):

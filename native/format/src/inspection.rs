@@ -121,6 +121,8 @@ pub enum StallClass {
     Barrier,
     /// It waits for a branch, or for instructions to be fetched.
     Control,
+    /// The sample tells a place and no reason.
+    Untold,
     #[default]
     #[serde(other)]
     Other,
@@ -132,6 +134,14 @@ pub struct StallReason {
     pub name: NameId,
     pub class: StallClass,
     pub meaning: String,
+}
+
+/// What only some vendors' libraries offer.
+pub mod feature {
+    pub const REPLAY: &str = "replay=on";
+    pub const INSTRUCTIONS: &str = "instructions=on";
+    /// Counters that give the memory's and the caches' use as a share of their peak.
+    pub const PEAKS: &str = "peaks";
 }
 
 /// The metrics that readers know by name. A source gives those that its hardware can.

@@ -123,6 +123,9 @@ pub struct Device {
     pub shared_bytes_per_multiprocessor: u32,
     /// A checksum of its UUID, which shows that two processes share it. Zero if that is unknown.
     pub fingerprint: u32,
+    /// Those of [`crate::inspection::feature`] that its source can't give, so that readers don't advise them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
 }
 
 impl Device {

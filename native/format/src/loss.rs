@@ -85,7 +85,7 @@ losses! {
     DeviceRegionsRefused, "device_regions_refused", Lost, "GPU operations missing from a region's device counters, because their device had 4,096 regions";
     DeviceSamplesJoined, "device_samples_joined", Note, "samples of device counters joined to their neighbours for the means by region, because a million were waiting";
     // Counted while recording.
-    CounterRoundsUnfinished, "counter_rounds_unfinished", Note, "rounds of counters that did not get a launch for each of their passes; pick more launches, or add replay=on";
+    CounterRoundsUnfinished, "counter_rounds_unfinished", Note, "rounds of counters that did not get a launch for each of their passes; pick more launches, or with CUDA add replay=on";
     CounterPassesSpoiled, "counter_passes_spoiled", Lost, "passes of counters left out because their kernel did not run alone, or was not seen";
     PcSamplesDropped, "pc_samples_dropped", Lost, "PC samples that the hardware dropped; raise pc_period=";
     PcBufferOverflows, "pc_buffer_overflows", Lost, "overflows of the buffer for PC samples, each of which lost an unknown number; raise pc_period= or pc_buffer=";
@@ -110,7 +110,7 @@ losses! {
     StartsRefused, "starts_refused", Lost, "starts that were refused because earlier starts and stops had taken a sixteenth of disk=; raise it, or set keep=";
     GpuTracingPaused, "gpu_tracing_paused", Lost, "stretches with no GPU work, because it came faster than it could be collected; leave gpuprof a free core";
     PcSamplesInvalid, "pc_samples_invalid", Note, "PC samples that the hardware marked as invalid, or that lie in no known function";
-    ThreadTracesRefused, "thread_traces_refused", Lost, "thread traces, or their code, that were not saved; raise thread_trace_size=, or make room on the disk";
+    ThreadTracesRefused, "thread_traces_refused", Lost, "thread traces, or their code, that were not saved; a notice gives the cause";
 }
 
 impl Loss {

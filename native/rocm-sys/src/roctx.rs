@@ -24,9 +24,10 @@ pub struct Roctx {
 
 impl Roctx {
     /// Looks beside the `tool` that listens, whose folder is in the SDK's, and then where the SDK is looked for.
-    pub fn open(tool: &Path, configured: Option<&Path>) -> Option<Self> {
+    pub fn open(tool: Option<&Path>, configured: Option<&Path>) -> Option<Self> {
         let configured = configured.map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(path));
-        let beside = tool.ancestors().skip(1).take(2).flat_map(|folder| candidates(FILE, Some(folder)));
+        let folders = tool.into_iter().flat_map(|tool| tool.ancestors().skip(1).take(2));
+        let beside = folders.flat_map(|folder| candidates(FILE, Some(folder)));
         beside.chain(candidates(FILE, configured)).find_map(|path| {
             // SAFETY: it is ROCTx in a place of the user's or the system's, the signature is that of AMD's header, and
             // the library is never closed.

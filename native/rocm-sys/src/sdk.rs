@@ -71,7 +71,7 @@ pub enum SetupError {
     #[error("another profiler in this process is using rocprofiler-sdk; run without it to record GPU work")]
     Taken,
     #[error(
-        "HIP had started before the agent came, and can't be traced from then on; start the JVM with \
+        "HIP had started before the agent came, and gpuprof can't join it from then on; start the JVM with \
          -javaagent:gpuprof-agent.jar=gpu=rocm before any other agent, and add start=manual to record later"
     )]
     TooLate,

@@ -1,7 +1,7 @@
 //! The parts of an ELF file that say where functions and their lines are.
 
 use foldhash::HashMap;
-use object::elf::{ET_DYN, FileHeader64, SHT_DYNSYM, SHT_SYMTAB, STT_FUNC};
+use object::elf::{EM_CUDA, ET_DYN, FileHeader64, SHT_DYNSYM, SHT_SYMTAB, STT_FUNC};
 use object::read::elf::{FileHeader, Rel, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as Little, SymbolIndex};
 
@@ -23,6 +23,7 @@ pub struct Elf<'a> {
     symbols: SymbolTable<'a, Header>,
     /// Whether its symbols and line tables have addresses in one space, as a shared library's do.
     is_shared: bool,
+    pub is_cubin: bool,
 }
 
 impl<'a> Elf<'a> {
@@ -33,7 +34,13 @@ impl<'a> Elf<'a> {
         if symbols.is_empty() {
             symbols = sections.symbols(Little, bytes, SHT_DYNSYM)?;
         }
-        Ok(Self { bytes, sections, symbols, is_shared: header.e_type(Little) == ET_DYN })
+        Ok(Self {
+            bytes,
+            sections,
+            symbols,
+            is_shared: header.e_type(Little) == ET_DYN,
+            is_cubin: header.e_machine(Little) == EM_CUDA,
+        })
     }
 
     /// In a cubin each kernel has a section of its own and all start at zero, so the section's number keeps them apart.

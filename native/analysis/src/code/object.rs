@@ -34,6 +34,7 @@ impl SourceLine {
 }
 
 pub struct CodeObject {
+    pub is_cubin: bool,
     functions: HashMap<String, Function>,
     /// The function at the start of each section.
     first: HashMap<u64, String>,
@@ -78,7 +79,7 @@ impl CodeObject {
         let functions = elf.functions();
         let first = functions.iter().filter(|(_, function)| function.start == 0);
         let first = first.map(|(name, function)| (function.address, name.clone())).collect();
-        Ok(Self { functions, first, source, ptx, ptx_text })
+        Ok(Self { is_cubin: elf.is_cubin, functions, first, source, ptx, ptx_text })
     }
 
     /// By its mangled name.

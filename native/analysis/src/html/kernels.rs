@@ -160,7 +160,7 @@ fn stalls(all: &Samples, detail: &Detail) -> Vec<Stall> {
         samples,
         share: samples as f64 / all.count.max(1) as f64,
     };
-    let waits = |class| !matches!(class, StallClass::Issued | StallClass::Ready);
+    let waits = |class| !matches!(class, StallClass::Issued | StallClass::Ready | StallClass::Untold);
     let shown = shown
         .iter()
         .map(|stall| row(detail.text(&stall.reason), detail.text(&stall.meaning), waits(stall.class), stall.samples));

@@ -107,6 +107,8 @@ pub struct Profile {
     pub counters: Vec<Counter>,
     /// The launches that one reading was put together from. One if it took one pass, or replay.
     pub launches_per_reading: u32,
+    #[serde(skip)]
+    pub can_replay: bool,
     pub roofline: Option<Roofline>,
     pub samples: Option<Samples>,
     /// The launches whose instructions were counted. Every `executed` is a sum over them.

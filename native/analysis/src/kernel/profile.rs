@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use gpuprof_format::inspection::code_file;
+use gpuprof_format::inspection::feature;
 use gpuprof_format::record::NameId;
 
 use super::counters::Means;
@@ -140,6 +141,7 @@ fn profile(id: NameId, kernel: &Kernel, stacks: ByStack, journal: &Journal, plac
         true => Verdict::not_inspected(),
         false => Facts { executed, ..main.facts(samples.as_ref(), journal) }.verdict(),
     };
+    verdict.keep_possible_advice(journal, !main.means.is_empty());
     if let Some(shape) = main.shape.filter(|_| judged.len() > 1 && decides(&main)) {
         verdict.evidence.push(format!(
             "These figures are of grid {} and block {}, the measured configuration with the most time.",
@@ -170,6 +172,7 @@ fn profile(id: NameId, kernel: &Kernel, stacks: ByStack, journal: &Journal, plac
         java_lines_estimated: false,
         counters: kernel.all.counters.rows(journal),
         launches_per_reading: kernel.passes.max(1),
+        can_replay: !journal.lacks(feature::REPLAY),
         roofline: main.roofline.clone(),
         samples,
         counted_launches: kernel.counted_launches,
@@ -189,9 +192,9 @@ fn notes(profile: &Profile, kernel: &Kernel, code: &CodeObjects<'_>) -> Vec<Stri
     }
     if kernel.passes > 1 && profile.counters.is_empty() {
         notes.push(format!(
-            "Its counters take {} launches with the same grid, and too few were picked. Pick more with launches=, ask \
-             for fewer counters, or add replay=on.",
-            kernel.passes
+            "Its counters take {} launches with the same grid, and too few were picked. Pick more with launches=, {}.",
+            kernel.passes,
+            if profile.can_replay { "ask for fewer counters, or add replay=on" } else { "or ask for fewer counters" }
         ));
     }
     let unlisted = profile.launches.saturating_sub(sum(profile.configurations.iter().map(|row| row.launches)));

@@ -63,6 +63,11 @@ fn read_backlog(path: &Path) -> Option<Vec<u8>> {
 }
 
 impl Journal {
+    /// One of [`gpuprof_format::inspection::feature`].
+    pub fn lacks(&self, feature: &str) -> bool {
+        self.devices.values().any(|device| device.lacks.iter().any(|lacking| lacking == feature))
+    }
+
     pub(super) fn read(path: &Path, parts: Parts, damage: &mut Vec<String>) -> Result<Self, Error> {
         let backlog = read_backlog(&path.with_file_name(BACKLOG_FILE));
         let file = File::open(path).map_err(unreadable(path))?;

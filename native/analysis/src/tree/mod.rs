@@ -160,7 +160,7 @@ impl Tree {
         if self.shared_samples > 0 {
             caveats.push(
                 "continuous PC samples are shared among a kernel's launches by GPU time, so their split by region and \
-                 Java line is an estimate; pc=exact measures it"
+                 Java line is an estimate; with CUDA, pc=exact measures it"
                     .into(),
             );
         }

@@ -157,6 +157,7 @@ impl Values {
                 multiprocessors: int(), warp_size: int(), max_threads_per_block: int(),
                 max_threads_per_multiprocessor: int(), registers_per_block: int(), registers_per_multiprocessor: int(),
                 shared_bytes_per_block: int(), shared_bytes_per_multiprocessor: int(), fingerprint: int(),
+                lacks: vec![text()],
             }),
             Entry::Code(Code { id: int(), bytes: long(), checksum: text(), kernels: vec![text()] }),
             Entry::Metric(Metric { name: int(), unit: text(), description: text(), expression: text() }),

@@ -45,7 +45,7 @@ impl Story {
                 id: 0, name: "Made-up GPU".into(), compute_major: 9, compute_minor: 1, memory_bytes: 1 << 30,
                 multiprocessors: 4, warp_size: 32, max_threads_per_block: 1024, max_threads_per_multiprocessor: 2048,
                 registers_per_block: 65_536, registers_per_multiprocessor: 131_072, shared_bytes_per_block: 49_152,
-                shared_bytes_per_multiprocessor: 98_304, fingerprint: 0,
+                shared_bytes_per_multiprocessor: 98_304, fingerprint: 0, lacks: Vec::new(),
             }),
             Entry::Frame(Frame {
                 id: 1, class: "demo.Model".into(), method: "forward".into(), file: "Model.java".into(), line: 42,

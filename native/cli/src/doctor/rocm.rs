@@ -9,7 +9,7 @@ use super::Finding::{self, Broken, Note, Works};
 use super::{conclude, show, unopenable};
 use crate::Failure;
 
-const WHEN_TO_START: &str = "give -javaagent the option gpu=rocm: once HIP has started, no attach can trace it";
+const WHEN_TO_START: &str = "give -javaagent the option gpu=rocm: once HIP has started, gpuprof can't join it";
 
 pub fn doctor(configured: Option<&Path>) -> Result<(), Failure> {
     let mut findings = vec![("ROCm", Note(UNTRIED.into()))];

@@ -92,6 +92,13 @@ fn disassemble(kernel: &mut Profile, code: &CodeObjects<'_>, given: Option<&Path
     });
     let readable: Vec<_> = readable.collect();
     for (function, name, callee, id, object) in readable.iter().take(MAX_DISASSEMBLED) {
+        if !object.is_cubin {
+            let file = code.path(*id);
+            return Err(format!(
+                "Instructions have only their offsets. `llvm-objdump -d {}` lists them.",
+                file.display()
+            ));
+        }
         let program = given.map(PathBuf::from).or_else(nvdisasm::find).ok_or(nvdisasm::HOW_TO_GET)?;
         let printed = nvdisasm::run(&program, &code.path(*id), function.symbol, nvdisasm::TIME_LIMIT)
             .map_err(|cause| format!("Instructions have only their offsets, because {} {cause}.", program.display()))?;

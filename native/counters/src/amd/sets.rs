@@ -50,8 +50,12 @@ const FP32: Definition = Definition { description: "Single-precision operations 
 const FP16: Definition = Definition { description: "Half-precision operations of whole waves", ..nvidia::FP16 }
     .is(&["warp_size * (SQ_INSTS_VALU_ADD_F16 + SQ_INSTS_VALU_MUL_F16 + 2 * SQ_INSTS_VALU_FMA_F16)"]);
 // Each of these counts is 512 operations.
-const TENSOR: Definition = Definition { description: "Operations of the matrix cores, from 16 to 64 bits", ..nvidia::TENSOR }
-    .is(&["512 * sum(SQ_INSTS_VALU_MFMA_MOPS_F16, SQ_INSTS_VALU_MFMA_MOPS_BF16, SQ_INSTS_VALU_MFMA_MOPS_F32, SQ_INSTS_VALU_MFMA_MOPS_F64)"]);
+const TENSOR: Definition =
+    Definition { description: "Floating-point operations of the matrix cores, in any precision", ..nvidia::TENSOR }.is(
+        &["512 * sum(SQ_INSTS_VALU_MFMA_MOPS_F16, SQ_INSTS_VALU_MFMA_MOPS_BF16, SQ_INSTS_VALU_MFMA_MOPS_F32, \
+         SQ_INSTS_VALU_MFMA_MOPS_F64, SQ_INSTS_VALU_MFMA_MOPS_XF32, SQ_INSTS_VALU_MFMA_MOPS_F8, \
+         SQ_INSTS_VALU_MFMA_MOPS_F6F4)"],
+    );
 
 const BUSY: Definition = Definition { description: "Cycles in which the device had work", ..device_sets::SM_ACTIVE }
     .is(&["100 * GRBM_GUI_ACTIVE.max / GRBM_COUNT.max"]);

@@ -135,6 +135,10 @@ impl Samples {
         share(sum(wanted.map(|stall| stall.samples)), self.count)
     }
 
+    pub(super) fn tell_reasons(&self) -> bool {
+        self.share_of(&[StallClass::Untold]) == 0.0
+    }
+
     /// Of the sampled cycles. Zero idle ones means that the source doesn't tell them.
     pub(super) fn issuing(&self) -> Option<f64> {
         (1..=self.count).contains(&self.not_issued).then(|| 1.0 - share(self.not_issued, self.count))

@@ -3,9 +3,10 @@
 mod facts;
 mod words;
 
-use gpuprof_format::inspection::StallClass;
+use gpuprof_format::inspection::{StallClass, feature};
 use serde::Serialize;
 
+use crate::read::Journal;
 pub(super) use facts::{Facts, MIN_SAMPLES};
 use facts::{Unit, Use};
 
@@ -140,7 +141,7 @@ impl Facts<'_> {
 
     fn cause_by_samples(&self) -> Option<Cause> {
         use StallClass::*;
-        let samples = self.enough_samples()?;
+        let samples = self.enough_samples().filter(|samples| samples.tell_reasons())?;
         if self.diverges().is_none() && samples.share_of(&[Control]) >= BRANCHY {
             return Some(Cause::Stalled(Control));
         }
@@ -194,6 +195,14 @@ impl Facts<'_> {
 }
 
 impl Verdict {
+    /// Each piece of advice starts with its option.
+    pub(super) fn keep_possible_advice(&mut self, journal: &Journal, has_counters: bool) {
+        let lacking = [feature::REPLAY, feature::INSTRUCTIONS].into_iter().filter(|option| journal.lacks(option));
+        let futile: Vec<_> =
+            lacking.chain((has_counters && journal.lacks(feature::PEAKS)).then_some("counters=")).collect();
+        self.next.retain(|advice| !futile.iter().any(|option| advice.starts_with(option)));
+    }
+
     /// For a kernel that was only traced.
     pub(super) fn not_inspected() -> Self {
         Self {

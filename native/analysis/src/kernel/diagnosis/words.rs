@@ -30,7 +30,7 @@ fn stalled(facts: &Facts<'_>, class: StallClass) -> String {
         Issued | Ready | Compute => (&[Issued, Ready, Compute], "issue, or wait for their turn or for arithmetic"),
         Barrier => (&[Barrier], "wait for other warps"),
         Control => (&[Control], "wait for a branch or for instructions"),
-        Other => (&[Other, Control], "wait for something other than memory or arithmetic"),
+        Other | Untold => (&[Other, Control], "wait for something other than memory or arithmetic"),
     };
     format!("{} of the sampled warps {what}", percent(facts.samples.map_or(0.0, |samples| samples.share_of(classes))))
 }
@@ -86,6 +86,7 @@ fn why_unknown(facts: &Facts<'_>) -> String {
     match (facts.busiest_unit(), facts.samples) {
         _ if facts.diverges().is_some() => "it is not divergent, but what it waits for was not measured".into(),
         (Some(unit), _) => format!("{}, and what else could limit it was not measured", busy(unit)),
+        (None, Some(samples)) if !samples.tell_reasons() => "its samples tell where it waits, but not why".into(),
         (None, Some(few)) => {
             format!("it has {}, and a verdict takes {MIN_SAMPLES}", counted(few.count, "sample", "samples"))
         }

@@ -33,7 +33,8 @@ impl Profile {
             (launches > 1).then(|| {
                 format!(
                     "A reading is put together from {launches} launches with the same grid, and is right only if they \
-                     do the same work. replay=on takes it from one."
+                     do the same work.{}",
+                    if self.can_replay { " replay=on takes it from one." } else { "" }
                 )
             }),
             (self.inspected.contains_key("replay"))

@@ -24,6 +24,7 @@ pub fn describe(driver: &Driver, session: &Session) -> Result<(), DriverError> {
             shared_bytes_per_block: device.attribute(abi::DEVICE_SHARED_BYTES_PER_BLOCK),
             shared_bytes_per_multiprocessor: device.attribute(abi::DEVICE_SHARED_BYTES_PER_MULTIPROCESSOR),
             fingerprint: device.uuid().map_or(0, |uuid| Device::fingerprint_of(&uuid)),
+            lacks: Vec::new(),
         }));
     }
     Ok(())

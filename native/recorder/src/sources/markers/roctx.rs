@@ -6,18 +6,19 @@ use std::sync::OnceLock;
 use rocm_sys::{Roctx, machine};
 
 use crate::session::Session;
+use crate::sources::rocm;
 
 static ROCTX: OnceLock<Roctx> = OnceLock::new();
 
 /// The tool that listens, if one does.
 pub fn connect(session: &Session) -> Option<String> {
-    let tool = machine::other_tool()?;
-    let Some(roctx) = Roctx::open(&tool, session.options.rocprofiler.as_deref()) else {
+    let tool = rocm::is_taken().then(machine::other_tool)?;
+    let Some(roctx) = Roctx::open(tool.as_deref(), session.options.rocprofiler.as_deref()) else {
         session.notice("no ROCTx ranges are sent, because librocprofiler-sdk-roctx was not found; name its folder with rocprofiler=PATH".into());
         return None;
     };
     ROCTX.get_or_init(|| roctx);
-    Some(tool.to_string_lossy().into())
+    Some(tool.map_or("the tool that has rocprofiler-sdk".into(), |tool| tool.to_string_lossy().into()))
 }
 
 pub fn push(label: impl FnOnce() -> String) {

@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use gpuprof_format::inspection::feature;
 use gpuprof_format::journal::{Device, Entry, SourceState};
 use gpuprof_format::loss::Loss;
 use rocm_sys::abi::{AgentId, ContextId};
@@ -33,6 +34,7 @@ const STOP_ALLOWANCE: Duration = Duration::from_secs(5);
 static TRACER: OnceLock<Tracer> = OnceLock::new();
 static GPUS: OnceLock<Vec<Gpu>> = OnceLock::new();
 static HIP_STARTED: AtomicBool = AtomicBool::new(false);
+static TAKEN: AtomicBool = AtomicBool::new(false);
 
 struct Tracer {
     sdk: &'static Sdk,
@@ -45,6 +47,11 @@ pub struct Rocm;
 /// Empty without `gpu=rocm`.
 pub fn gpus() -> &'static [Gpu] {
     GPUS.get().map_or(&[], Vec::as_slice)
+}
+
+/// Whether another tool had the SDK first.
+pub fn is_taken() -> bool {
+    TAKEN.load(Ordering::Relaxed)
 }
 
 fn gpu_of(agent: AgentId) -> Option<&'static Gpu> {
@@ -105,6 +112,7 @@ fn describe(gpu: &Gpu) -> Device {
         shared_bytes_per_block: gpu.shared_bytes,
         shared_bytes_per_multiprocessor: gpu.shared_bytes,
         fingerprint: if gpu.uuid == [0; 16] { 0 } else { Device::fingerprint_of(&gpu.uuid) },
+        lacks: [feature::REPLAY, feature::INSTRUCTIONS, feature::PEAKS].map(String::from).into(),
         ..Device::default()
     }
 }
@@ -119,7 +127,10 @@ fn within(limit: Duration, session: &'static Session, job: fn(&'static Session))
     if spawned.is_err() {
         job(session);
     } else if ended.recv_timeout(limit) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
-        session.notice("rocprofiler-sdk did not answer in time; the last samples may be missing".into());
+        session.notice(
+            "rocprofiler-sdk or the disk did not answer in time; the last samples or thread traces may be missing"
+                .into(),
+        );
     }
 }
 
@@ -147,6 +158,7 @@ impl Source for Rocm {
                 );
             }
             Err(error) => {
+                TAKEN.store(matches!(error, SetupError::Taken), Ordering::Relaxed);
                 say(format_args!("GPU work is not recorded: {error}"));
                 report(session, false, format!("{error}; {UNTRIED}"));
             }

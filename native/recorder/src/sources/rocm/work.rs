@@ -154,20 +154,25 @@ fn describe_copy(event: abi::Event, copy: &abi::MemoryCopy, work: Work) -> Recor
     let [from, to] = [copy.source, copy.destination].map(|agent| gpu_of(agent).map(|gpu| gpu.ordinal));
     let (direction, [source_device, destination_device]) = match (from, to) {
         (Some(from), Some(to)) if from != to => (Direction::PeerToPeer, [from, to]),
+        // A caller may name the GPU for both ends, and a newer SDK then looks at the addresses.
+        (Some(_), Some(_)) if event.operation == abi::HOST_TO_DEVICE => (Direction::HostToDevice, [0; 2]),
+        (Some(_), Some(_)) if event.operation == abi::DEVICE_TO_HOST => (Direction::DeviceToHost, [0; 2]),
         (Some(_), Some(_)) => (Direction::DeviceToDevice, [0; 2]),
         (Some(_), None) => (Direction::DeviceToHost, [0; 2]),
         (None, Some(_)) => (Direction::HostToDevice, [0; 2]),
         (None, None) => (Direction::HostToHost, [0; 2]),
     };
     // The SDK sees a copy only once the runtime has pinned or staged the host's side.
-    let memory = |gpu: Option<u32>| gpu.map_or(Memory::Unknown, |_| Memory::Device);
+    let memory = |host_if| {
+        if direction == host_if || direction == Direction::HostToHost { Memory::Unknown } else { Memory::Device }
+    };
     Record::Copy {
         correlation: event.correlation as u32,
         work: Work { device: from.or(to).unwrap_or(0), ..work },
         bytes: copy.bytes,
         direction,
-        source: memory(from),
-        destination: memory(to),
+        source: memory(Direction::HostToDevice),
+        destination: memory(Direction::DeviceToHost),
         source_device,
         destination_device,
     }

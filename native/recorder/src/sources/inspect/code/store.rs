@@ -109,7 +109,7 @@ impl<'a> Store<'a> {
         if spool.bytes + code.len() as u64 > spool_bytes {
             let megabytes = spool_bytes >> 20;
             return Err(format!(
-                "the program has loaded {megabytes}MB of code; set a larger code_size=, or CUDA_MODULE_LOADING=LAZY"
+                "the program has loaded {megabytes}MB of code; set a larger code_size=, or with CUDA set CUDA_MODULE_LOADING=LAZY"
             ));
         }
         spool.append(code).map_err(unwritable)

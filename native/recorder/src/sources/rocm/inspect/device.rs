@@ -29,6 +29,8 @@ use crate::sources::inspect::{notice_once, write_device_counter};
 const NOT_ON_AMD: [&str; 2] = ["pcie", POWER_SET];
 
 static PLANS: OnceLock<Plans> = OnceLock::new();
+/// The SDK aborts the process if two threads start such contexts at once.
+static SWITCHING: Mutex<()> = Mutex::new(());
 
 thread_local! {
     /// The pass that this sampler's next start is for.
@@ -135,11 +137,16 @@ fn sample_until_stopped(
     for pass in (0..plan.schedule.passes.len()).cycle() {
         let (Some(tracer), Some(plans)) = (tracer(), PLANS.get()) else { break };
         PASS.set(pass);
-        tracer.sdk.start(context).inspect_err(|_| _ = tracer.sdk.stop(context))?;
+        let switch = |call: fn(&Sdk, ContextId) -> Result<(), SdkError>| {
+            let _alone = SWITCHING.lock();
+            call(tracer.sdk, context)
+        };
+        switch(Sdk::start).inspect_err(|_| _ = switch(Sdk::stop))?;
         let began = clock::now();
         let is_last = stopped.recv_timeout(session.options.inspection.device_period) != Err(RecvTimeoutError::Timeout);
-        let (sampled, time) = (plans.counting.sample(context, &mut records), began..clock::now());
-        sampled.and(tracer.sdk.stop(context))?;
+        // The hardware is read at once. The rest of the call is the SDK's decoding.
+        let time = began..clock::now();
+        plans.counting.sample(context, &mut records).and(switch(Sdk::stop))?;
         let mut counted = vec![f64::NAN; plan.metrics.counters().len()];
         plan.schedule.read(&plans.counting, pass, &records, (time.end - time.start) as f64, &mut counted);
         let has_turn = |(_, reading): &(_, Reading)| plan.schedule.passes.len() == 1 || reading.value().is_some();

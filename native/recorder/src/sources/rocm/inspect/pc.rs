@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
-use gpuprof_format::inspection::StallClass::{self, Barrier, Compute, Control, Issued, Memory, Other, Ready};
+use gpuprof_format::inspection::StallClass::{self, Barrier, Compute, Control, Issued, Memory, Other, Ready, Untold};
 use gpuprof_format::inspection::{Instruction, StallReason};
 use gpuprof_format::journal::{Entry, SourceState};
 use gpuprof_format::loss::Loss;
@@ -25,11 +25,12 @@ use crate::store::Owner;
 /// AMD's own samples use this. A sample is a record of about 100 bytes, and not a count.
 const PERIOD_CYCLES: u64 = 1 << 20;
 const BUFFER_BYTES: u64 = 16 << 20;
+const UNCOUNTED: &str = ". The SDK does not tell of samples that the hardware drops";
 
 /// By [`Sample::state`]. Each meaning reads as what the wave was doing.
 const STATES: [(u8, &str, StallClass, &str); 11] = [
     (Sample::ISSUED, "issued", Issued, "issues its instruction"),
-    (Sample::TRAPPED, "unknown", Other, "was seen by a host trap, which tells no reason"),
+    (Sample::TRAPPED, "unknown", Untold, "was seen by a host trap, which tells no reason"),
     (1, "no_instruction", Control, "waits for its next instruction to be fetched"),
     (2, "alu_dependency", Compute, "waits for the result of earlier arithmetic"),
     (3, "waitcnt", Memory, "waits for earlier accesses to global, scalar or shared memory"),
@@ -75,7 +76,7 @@ impl PcSampling {
                 Err(error) => skip(Sampling::explain(&error)),
             }
         }
-        let detail = if ways.is_empty() { "no GPU can be sampled".into() } else { ways.join("; ") };
+        let detail = if ways.is_empty() { "no GPU can be sampled".into() } else { ways.join("; ") + UNCOUNTED };
         session.note(Entry::Source(SourceState { name: "pc".into(), gpu: false, on: !ways.is_empty(), detail }));
         Ok(mode)
     }

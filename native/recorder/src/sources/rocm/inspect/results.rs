@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 use gpuprof_format::THREAD_TRACE_FOLDER;
 use gpuprof_format::loss::Loss;
-use rocm_sys::{ShaderData, abi};
+use rocm_sys::abi;
 use serde_json::{Value, json};
 
 use super::super::{gpu_of, gpus};
@@ -22,16 +22,14 @@ use crate::sources::inspect::code::{Place, Spool};
 use crate::sources::inspect::notice_once;
 use crate::store::Folder;
 
-/// The list is rewritten each time, and is meant to be read by a person's viewer.
-const MOST_LAUNCHES: usize = 4096;
 const SPOOL_BYTES: u64 = 2 << 30;
 
 struct Code {
     /// Its entry in the list.
     entry: Value,
     file: String,
-    /// `None` if its bytes could not be had.
-    place: Option<Place>,
+    /// Or why its bytes could not be had.
+    place: Result<Place, io::ErrorKind>,
 }
 
 pub struct Results {
@@ -42,17 +40,15 @@ pub struct Results {
     /// The entries and files of the code objects in the folder.
     saved: BTreeMap<u64, (Value, String)>,
     kernels: BTreeMap<u64, Value>,
-    launches: Vec<Value>,
+    launches: BTreeMap<u64, Value>,
     traces: Vec<String>,
-    /// By dispatch: its code object, and how many engines have yet to deliver.
-    awaited: HashMap<u64, (u64, u32)>,
     bytes: u64,
 }
 
 impl Results {
     pub fn new(session: &'static Session) -> Self {
-        let (folder, spool, loaded, saved, kernels, launches, traces, awaited, bytes) = Default::default();
-        Self { session, folder, spool, loaded, saved, kernels, launches, traces, awaited, bytes }
+        let (folder, spool, loaded, saved, kernels, launches, traces, bytes) = Default::default();
+        Self { session, folder, spool, loaded, saved, kernels, launches, traces, bytes }
     }
 
     /// Its bytes may be gone by the time that one of its kernels is picked.
@@ -73,7 +69,7 @@ impl Results {
             (entry["memory_base"], entry["memory_size"]) = (object.memory_base.into(), object.memory_size.into());
         }
         let file = format!("{}_{}_code_object_id_{}.out", std::process::id(), gpu.target, object.id);
-        let place = code.bytes().and_then(|bytes| self.spool(&bytes)).ok();
+        let place = code.bytes().and_then(|bytes| self.spool(&bytes)).map_err(|error| error.kind());
         self.loaded.insert(object.id, Code { entry, file, place });
     }
 
@@ -83,7 +79,7 @@ impl Results {
             none => none.insert(Spool::create(&self.session.recording)?),
         };
         if spool.bytes + bytes.len() as u64 > SPOOL_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
+            return Err(io::ErrorKind::OutOfMemory.into());
         }
         spool.append(bytes)
     }
@@ -92,51 +88,33 @@ impl Results {
         self.loaded.remove(&code_object);
     }
 
-    /// False if there is no room for another trace.
-    pub fn expect(&mut self, pick: &Pick) -> bool {
-        let options = &self.session.options.inspection.thread_trace;
-        if self.bytes >= options.disk_bytes || self.launches.len() >= MOST_LAUNCHES {
-            return false;
+    pub fn add_trace(&mut self, pick: &Pick, engine: u64, bytes: &[u8]) {
+        let (pid, abi::Dispatch { agent, id, .. }) = (std::process::id(), pick.dispatch);
+        let file = format!("{pid}_{agent}_shader_engine_{engine}_{id}.att");
+        let saved = self.save(&file, bytes).map(|()| self.traces.push(file));
+        if saved.is_err() {
+            return self.tell_of(saved);
         }
-        let (dispatch, code_object) = (&pick.dispatch, pick.kernel.code_object);
-        let name = self.session.names.text(pick.kernel.name).unwrap_or_default();
-        let kernel = json!({ "kernel_id": dispatch.kernel, "code_object_id": code_object, "kernel_name": *name });
-        self.kernels.insert(dispatch.kernel, kernel);
+        self.describe(pick);
+        let with_code = self.save_code(pick.kernel.code_object);
+        let listed = self.write(&format!("{pid}_results.json"), self.list().to_string().as_bytes());
+        self.tell_of(with_code.and(listed));
+    }
+
+    fn describe(&mut self, Pick { dispatch, kernel, .. }: &Pick) {
+        let name = self.session.names.text(kernel.name).unwrap_or_default();
+        let symbol =
+            json!({ "kernel_id": dispatch.kernel, "code_object_id": kernel.code_object, "kernel_name": *name });
+        self.kernels.insert(dispatch.kernel, symbol);
         let size = |[x, y, z]: [u32; 3]| json!({ "x": x, "y": y, "z": z });
-        self.launches.push(json!({ "dispatch_info": {
+        let launch = json!({ "dispatch_info": {
             "agent_id": { "handle": dispatch.agent },
             "kernel_id": dispatch.kernel,
             "dispatch_id": dispatch.id,
             "workgroup_size": size(dispatch.workgroup),
             "grid_size": size(dispatch.work_items),
-        } }));
-        self.awaited.insert(dispatch.id, (code_object, options.engines.count_ones()));
-        true
-    }
-
-    pub fn is_awaiting_data(&self) -> bool {
-        self.awaited.values().any(|&(_, engines)| engines > 0)
-    }
-
-    /// A mask may name more engines than the GPU has, so only a launch with no data at all is a loss.
-    pub fn give_up_waiting(&mut self) {
-        let engines = self.session.options.inspection.thread_trace.engines.count_ones();
-        let empty = self.awaited.drain().filter(|&(_, (_, missing))| missing == engines).count();
-        self.session.ring.count(Loss::ThreadTracesRefused, empty as u64);
-    }
-
-    pub fn add_trace(&mut self, &ShaderData { agent, engine, dispatch, bytes }: &ShaderData<'_>) {
-        let Some((code_object, missing)) = self.awaited.get_mut(&dispatch) else { return };
-        *missing = missing.saturating_sub(1);
-        let code_object = *code_object;
-        let file = format!("{}_{agent}_shader_engine_{engine}_{dispatch}.att", std::process::id());
-        let saved = self.save(&file, bytes).map(|()| self.traces.push(file));
-        if saved.is_err() {
-            return self.tell_of(saved);
-        }
-        let with_code = self.save_code(code_object);
-        let listed = self.write(&format!("{}_results.json", std::process::id()), self.list().to_string().as_bytes());
-        self.tell_of(with_code.and(listed));
+        } });
+        self.launches.insert(dispatch.id, launch);
     }
 
     fn tell_of(&self, outcome: io::Result<()>) {
@@ -144,6 +122,7 @@ impl Results {
         self.session.count(Loss::ThreadTracesRefused);
         let fix = match error.kind() {
             io::ErrorKind::FileTooLarge => "raise thread_trace_size=, or pick fewer launches",
+            io::ErrorKind::OutOfMemory => "trace a program that loads under 2GB of code before that kernel's",
             io::ErrorKind::NotFound => "keep the files that kernels are loaded from in place",
             _ => "make room on the disk",
         };
@@ -155,7 +134,7 @@ impl Results {
             return Ok(());
         }
         let code = self.loaded.get(&id).ok_or(io::ErrorKind::NotFound)?;
-        let (spool, place) = self.spool.as_ref().zip(code.place).ok_or(io::ErrorKind::NotFound)?;
+        let (place, spool) = (code.place?, self.spool.as_ref().ok_or(io::ErrorKind::NotFound)?);
         let (bytes, entry, file) = (spool.read(place)?, code.entry.clone(), code.file.clone());
         self.save(&file, &bytes).map(|()| _ = self.saved.insert(id, (entry, file)))
     }
@@ -190,7 +169,7 @@ impl Results {
             "strings": { "att_filenames": self.traces, "code_object_snapshot_filenames": files },
             "code_objects": self.saved.values().map(|(entry, _)| entry).collect::<Vec<_>>(),
             "kernel_symbols": self.kernels.values().collect::<Vec<_>>(),
-            "buffer_records": { "kernel_dispatch": self.launches },
+            "buffer_records": { "kernel_dispatch": self.launches.values().collect::<Vec<_>>() },
         }] })
     }
 }
