@@ -199,7 +199,9 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t 
   if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER) {
     expects_zeroed_buffers = *(uint8_t *)value;
   } else if (attribute == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER) {
-    if (request_buffer) misuse("the kind of buffers was changed after their callbacks were given");
+    if (request_buffer && buffers_are_per_thread != *(uint8_t *)value) {
+      misuse("the kind of buffers was changed after their callbacks were given");
+    }
     buffers_are_per_thread = *(uint8_t *)value;
   }
   return CUPTI_SUCCESS;
