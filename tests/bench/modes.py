@@ -23,7 +23,7 @@ MODES = {
     "pc=continuous": MANY_STEPS,
     "device_counters=on": MANY_STEPS,
     "device_counters=power": MANY_STEPS,
-    "counters=roofline,launches=1-7": MANY_STEPS,
+    "counters=occupancy,launches=1": MANY_STEPS,
     "pc=exact": FEW_STEPS,
     "instructions=on": FEW_STEPS,
     "counters=occupancy": FEW_STEPS,
