@@ -93,7 +93,7 @@ def judge_always_on(run: Race, contender: Contender, args: argparse.Namespace) -
         run.processes[contender],
         run.ratio(contender),
     )
-    yield Verdict(f"{title}, between slices", "", between.show(3), None)
+    yield Verdict(f"{title}, its median turn", "", between.show(3), None)
     process.pin(race.ALL_CORES[-1:])
     each_ns, count = cost_of_a_slice(process, run.work, args.seconds)
     measured = (
