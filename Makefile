@@ -13,7 +13,7 @@ PYTEST_ARGS ?=
 BENCH_ARGS ?=
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?=
-SANITIZED_TESTS := $(addprefix tests/,agent attach control faults gpu torch)
+SANITIZED_TESTS := $(addprefix tests/,agent attach control faults gpu rocm torch)
 REPOSITORY = build/repository
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard -- $(1)))
