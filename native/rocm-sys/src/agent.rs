@@ -32,10 +32,15 @@ impl Gpu {
         self.uuid[..8].iter().rev().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// By all processes, as the kernel's driver tells it.
-    pub fn used_bytes(&self) -> Option<u64> {
+    pub fn threads_per_unit(&self) -> u32 {
+        self.waves_per_unit.saturating_mul(self.wave_size)
+    }
+
+    /// Of all processes, as the kernel's driver tells them.
+    pub fn used_and_free_bytes(&self) -> Option<(u64, u64)> {
         let path = format!("/sys/class/drm/renderD{}/device/mem_info_vram_used", self.render_minor);
-        std::fs::read_to_string(path).ok()?.trim().parse().ok()
+        let used = std::fs::read_to_string(path).ok()?.trim().parse().ok()?;
+        Some((used, self.memory_bytes.saturating_sub(used)))
     }
 
     /// # Safety

@@ -47,7 +47,7 @@ pub fn constants(gpu: &Gpu) -> Vec<(Constant, f64)> {
     vec![
         (Constant::Multiprocessors, gpu.compute_units.into()),
         (Constant::WarpSize, gpu.wave_size.into()),
-        (Constant::ThreadsPerMultiprocessor, f64::from(gpu.waves_per_unit) * f64::from(gpu.wave_size)),
+        (Constant::ThreadsPerMultiprocessor, f64::from(gpu.threads_per_unit())),
         (Constant::SharedBytesPerMultiprocessor, gpu.shared_bytes.into()),
         (Constant::MemoryBytes, gpu.memory_bytes as f64),
     ]

@@ -58,9 +58,18 @@ fn device_row(device: &DeviceSummary, memory: Option<&MemoryInfo>) -> String {
 }
 
 fn amd_row(gpu: &rocm_sys::Gpu) -> String {
-    let ((major, minor), used) = (gpu.generation, gpu.used_bytes());
-    let free = optional(used.map(|used| gpu.memory_bytes.saturating_sub(used)));
-    row!("device", gpu.ordinal, gpu.name, gpu.uuid_text(), major, minor, gpu.memory_bytes, free, optional(used))
+    let ((major, minor), (used, free)) = (gpu.generation, gpu.used_and_free_bytes().unzip());
+    row!(
+        "device",
+        gpu.ordinal,
+        gpu.name,
+        gpu.uuid_text(),
+        major,
+        minor,
+        gpu.memory_bytes,
+        optional(free),
+        optional(used)
+    )
 }
 
 fn list(session: &Session) -> Result<Vec<DeviceSummary>, String> {

@@ -28,14 +28,14 @@ pub fn figures() -> Vec<Gpu> {
 }
 
 fn of_amd(gpu: &rocm_sys::Gpu) -> Gpu {
-    let used_bytes = gpu.used_bytes();
+    let (used_bytes, free_bytes) = gpu.used_and_free_bytes().unzip();
     Gpu {
         ordinal: gpu.ordinal,
         name: gpu.name.clone(),
         uuid: gpu.uuid_text(),
         total_bytes: gpu.memory_bytes,
         used_bytes,
-        free_bytes: used_bytes.map(|used| gpu.memory_bytes.saturating_sub(used)),
+        free_bytes,
         ..Gpu::default()
     }
 }

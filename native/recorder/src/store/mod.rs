@@ -15,6 +15,7 @@ mod names;
 mod repeats;
 mod ring;
 mod segments;
+mod shared_writer;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -32,4 +33,5 @@ pub use names::{MAX_NAME_ID, Names, Owner, Refusal};
 pub use repeats::Repeats;
 pub use ring::Ring;
 pub use segments::{Segment, Segments};
+pub use shared_writer::SharedWriter;
 pub use writer::Writer;

@@ -11,18 +11,13 @@ use gpuprof_format::inspection::Reading;
 use gpuprof_format::record::{NO_THREAD, NameId, Record};
 use parking_lot::Mutex;
 
-use crate::clock;
 use crate::session::Session;
-use crate::store::Writer;
+use crate::store::SharedWriter;
 
 /// For what belongs to no launch. Readers accept it just after a stop too.
 pub fn write_unattached<'a>(session: &'static Session, make: impl FnOnce(u64) -> Record<'a>) {
-    static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
-    let mut writer = WRITER.lock();
-    let (writer, now) = (writer.get_or_insert_with(|| Writer::new(&session.ring)), clock::now());
-    if !writer.write(NO_THREAD, now, make(now)) {
-        writer.count_drop();
-    }
+    static WRITER: SharedWriter = SharedWriter::new();
+    WRITER.write_now(&session.ring, NO_THREAD, make);
 }
 
 pub fn write_device_counter(

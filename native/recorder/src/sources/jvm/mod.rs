@@ -14,12 +14,11 @@ mod worker;
 
 use gpuprof_format::journal::{Entry, SourceState};
 use gpuprof_format::record::Record;
-use parking_lot::Mutex;
 
 use super::Source;
+use crate::jvm;
 use crate::session::Session;
-use crate::store::Writer;
-use crate::{clock, jvm};
+use crate::store::SharedWriter;
 
 pub struct Jvm;
 
@@ -33,14 +32,9 @@ fn is_on(session: &Session) -> bool {
 
 /// Writes the record that `make` builds for its time. It is about other threads, so its own has no row.
 fn write(session: &'static Session, make: impl FnOnce(u64) -> Record<'static>) {
-    static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
+    static WRITER: SharedWriter = SharedWriter::new();
     if session.capture.current().is_some() {
-        let mut writer = WRITER.lock();
-        let writer = writer.get_or_insert_with(|| Writer::new(&session.ring));
-        let time = clock::now();
-        if !writer.write(worker::system_id(), time, make(time)) {
-            writer.count_drop();
-        }
+        WRITER.write_now(&session.ring, worker::system_id(), make);
     }
 }
 

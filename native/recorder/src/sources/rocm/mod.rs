@@ -108,7 +108,7 @@ fn describe(gpu: &Gpu) -> Device {
         multiprocessors: gpu.compute_units,
         warp_size: gpu.wave_size,
         max_threads_per_block: gpu.largest_workgroup,
-        max_threads_per_multiprocessor: gpu.waves_per_unit.saturating_mul(gpu.wave_size),
+        max_threads_per_multiprocessor: gpu.threads_per_unit(),
         shared_bytes_per_block: gpu.shared_bytes,
         shared_bytes_per_multiprocessor: gpu.shared_bytes,
         fingerprint: if gpu.uuid == [0; 16] { 0 } else { Device::fingerprint_of(&gpu.uuid) },

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpuprof_format::loss::Loss;
 use gpuprof_format::record::{Direction, Memory, NO_THREAD, Record, Work};
-use parking_lot::Mutex;
 use rocm_sys::{Sdk, abi, payload};
 
 use super::pending::{self, Generation};
@@ -16,7 +15,7 @@ use crate::clock;
 use crate::guard::in_session;
 use crate::session::Session;
 use crate::sources::Totals;
-use crate::store::Writer;
+use crate::store::SharedWriter;
 
 /// Work that seems to end later than this after it was reported shows that the clocks have moved apart.
 const CLOCK_SLACK_NS: u64 = 1_000_000;
@@ -24,7 +23,7 @@ const CLOCK_SLACK_NS: u64 = 1_000_000;
 const EARLY_SLACK_NS: u64 = 10_000_000_000;
 const FIELD_BITS: u32 = 28;
 
-static WRITER: Mutex<Option<Writer<'static>>> = Mutex::new(None);
+static WRITER: SharedWriter = SharedWriter::new();
 /// How far the SDK's clock is ahead of ours. It runs on while the machine is suspended.
 static CLOCK_AHEAD: AtomicU64 = AtomicU64::new(0);
 static FIRST_READING: AtomicU64 = AtomicU64::new(u64::MAX);
@@ -97,11 +96,7 @@ fn finish(
             let mut totals = Totals::default();
             totals.add(duration, &record);
             totals.publish();
-            let mut writer = WRITER.lock();
-            let writer = writer.get_or_insert_with(|| Writer::new(&session.ring));
-            if !writer.write(NO_THREAD, start, record) {
-                writer.count_drop();
-            }
+            WRITER.write(&session.ring, NO_THREAD, || (start, record));
         }
         None => session.count(Loss::GpuRecordsInvalid),
     }
