@@ -10,7 +10,7 @@ _live_launchers = []
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--gpu", action="store_true", help="run tests/gpu on this machine's GPU, not on the fake"
+        "--gpu", action="store_true", help="run the known-answer tests on this machine's GPU"
     )
     parser.addoption(
         "--rocm", action="store_true", help="run the tests marked rocm on this machine's AMD GPU"

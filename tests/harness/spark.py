@@ -1,4 +1,4 @@
-"""Submits tests/spark/programs to real Spark, with the plugin and on the fake GPU."""
+"""Submits tests/spark/programs to real Spark, with the plugin."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from harness.cuda import FakeCuda
+from harness.cuda import Cuda, FakeCuda
 from harness.javac import compile_java
 from harness.jvm import Jvm
 from harness.merged import Merged
@@ -65,8 +65,12 @@ class Application:
         keys: Mapping[str, object] | None = None,
         conf: Mapping[str, object] | None = None,
         java_options: str = "",
+        cuda: Cuda | None = None,
     ) -> None:
-        """`keys` follow `spark.gpuprof.`. `java_options` are for the JVMs that run tasks."""
+        """`keys` follow `spark.gpuprof.`. `java_options` are for the JVMs that run tasks.
+
+        Without `cuda`, the GPU is the fake.
+        """
         self.jvm = jvm
         self.folder = jvm.folder
         self.notes = self.folder / "notes"
@@ -109,7 +113,7 @@ class Application:
                 *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED),
                 *([java_options] if java_options and master == LOCAL else []),
             ],
-            cuda=FakeCuda(),
+            cuda=cuda or FakeCuda(),
             env={
                 "SPARK_HOME": self.home,
                 "SPARK_SCALA_VERSION": release.scala,

@@ -1,4 +1,7 @@
-"""Two executor JVMs on each release of Spark, with nothing set up but the jar and spark.plugins."""
+"""Two executor JVMs on each release of Spark, with nothing set up but the jar and spark.plugins.
+
+They use the fake, or with --gpu share this machine's GPU.
+"""
 
 import csv
 import json
@@ -9,7 +12,7 @@ import time
 
 import pytest
 
-from harness import Jvm, Recording, gpuprof
+from harness import FakeCuda, Jvm, RealCuda, Recording, gpuprof
 from harness.programs import end
 from harness.spark import SPARK_3, SPARK_4, TWO_EXECUTORS, Application, assert_has_each_once
 
@@ -20,7 +23,7 @@ JOB_OF_STAGE = {0: 0, 1: 1, 2: 1, 3: 2, 5: 3, 6: 4}
 STRAGGLER = {"stage": 3, "partition": 5}
 
 
-def submit(module_jvm, release, name, steps, keys):
+def submit(module_jvm, cuda, release, name, steps, keys):
     (folder := module_jvm.folder / f"{name}-{release}").mkdir()
     (folder / "metrics").mkdir()
     sink = "spark.metrics.conf.executor.sink.csv"
@@ -29,7 +32,7 @@ def submit(module_jvm, release, name, steps, keys):
         f"{sink}.directory": folder / "metrics",
         f"{sink}.period": 3600,
     }
-    application = Application(Jvm(folder), release, TWO_EXECUTORS, steps, keys, conf)
+    application = Application(Jvm(folder), release, TWO_EXECUTORS, steps, keys, conf, cuda=cuda)
     module_jvm.children.append(application.child)
     return application
 
@@ -39,22 +42,27 @@ def await_blocked_task(application):
     return json.loads((application.notes / "blocked").read_text())
 
 
+@pytest.fixture(scope="module")
+def cuda(request):
+    return RealCuda() if request.config.getoption("--gpu") else FakeCuda()
+
+
 @pytest.fixture(scope="module", params=[SPARK_3, SPARK_4], ids=str)
 def release(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def healthy(module_jvm, release):
+def healthy(module_jvm, cuda, release):
     steps = "meet shuffle straggle reuse-and-fail pause stop"
-    return submit(module_jvm, release, "healthy", steps, {}).wait()
+    return submit(module_jvm, cuda, release, "healthy", steps, {}).wait()
 
 
 @pytest.fixture(scope="module")
-def killed(module_jvm, release):
+def killed(module_jvm, cuda, release):
     """The executor dies in a task that its copy already has a part of."""
     steps = "meet shuffle-and-block straggle reuse-and-fail meet stop"
-    application = submit(module_jvm, release, "killed", steps, {"upload_period": "500ms"})
+    application = submit(module_jvm, cuda, release, "killed", steps, {"upload_period": "500ms"})
     victim = await_blocked_task(application)
 
     def has_copied_its_kernels():
@@ -174,9 +182,11 @@ def test_after_a_kill_the_straggler_is_still_found(killed):
     assert_finds_the_straggler(killed[0].merged.report)
 
 
-def test_an_executor_that_gets_sigterm_in_a_task_still_makes_its_last_copy(jvm):
+def test_an_executor_that_gets_sigterm_in_a_task_still_makes_its_last_copy(jvm, cuda):
     steps = "meet shuffle-and-block meet stop"
-    application = Application(jvm, SPARK_4, TWO_EXECUTORS, steps, {"upload_period": "1h"})
+    application = Application(
+        jvm, SPARK_4, TWO_EXECUTORS, steps, {"upload_period": "1h"}, cuda=cuda
+    )
     victim = await_blocked_task(application)
     os.kill(victim["pid"], signal.SIGTERM)
     noted = application.wait().noted()
