@@ -61,7 +61,7 @@ sanitize: test-build python-tools ## Run child-JVM tests on a recorder that is b
 miri: ## Run the ring's model under Miri
 	scripts/miri
 
-fuzz: ## Fuzz the recording reader, the option parser and the control protocol
+fuzz: ## Fuzz the recording reader, merging, the option parser and the control protocol
 	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 format: python-tools ## Format every source file

@@ -13,8 +13,9 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 3] = [
+pub const TARGETS: [Target; 4] = [
     Target { name: "recording", run: recording::run, seeds: recording::seeds },
+    Target { name: "merge", run: recording::merging::run, seeds: recording::merging::seeds },
     Target { name: "options", run: options::run, seeds: options::seeds },
     Target { name: "control", run: control::run, seeds: control::seeds },
 ];

@@ -30,6 +30,11 @@ thread_local! {
     static BUILDER: RefCell<BlockBuilder> = RefCell::new(BlockBuilder::new().unwrap());
 }
 
+/// Its name is in digits, as random letters can spell NaN in an output.
+pub fn empty_folder() -> TempDir {
+    tempfile::Builder::new().prefix(&fastrand::u64(..).to_string()).rand_bytes(0).tempdir().unwrap()
+}
+
 #[derive(Clone)]
 struct Pending {
     kind: u8,
@@ -76,7 +81,7 @@ impl Plan {
     }
 
     pub fn save(&self) -> TempDir {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = empty_folder();
         self.files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
         folder
     }

@@ -18,6 +18,9 @@
 //! | `read READER VARIANT` | What is done with the recording |
 
 mod build;
+mod checks;
+mod cluster;
+pub mod merging;
 mod mutation;
 mod readers;
 mod scene;

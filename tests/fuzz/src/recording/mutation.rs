@@ -8,8 +8,14 @@ use super::readers::READERS;
 
 const FLOATS: [f64; 10] = [1.0, -1.0, 100.0, 1e-300, 5e-324, 1e300, f64::MAX, f64::MIN, f64::INFINITY, f64::NAN];
 
-/// `None` leaves this turn to libFuzzer.
-pub fn mutate(plan: &[u8], seed: u32) -> Option<String> {
+/// Changes the plan in the first `len` bytes, and returns its new length. `None` leaves this turn to libFuzzer.
+pub fn mutate(room: &mut [u8], len: usize, most: usize, seed: u32) -> Option<usize> {
+    let plan = mutated(&room[..len], seed).filter(|plan| plan.len() <= most)?;
+    room[..plan.len()].copy_from_slice(plan.as_bytes());
+    Some(plan.len())
+}
+
+fn mutated(plan: &[u8], seed: u32) -> Option<String> {
     let random = &mut Rng::with_seed(seed.into());
     let text = String::from_utf8_lossy(plan);
     let mut lines: Vec<String> = text.lines().map(String::from).collect();

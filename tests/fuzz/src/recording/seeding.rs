@@ -39,12 +39,15 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let mut folders: Vec<_> = fs::read_dir(super::examples()).unwrap().map(|entry| entry.unwrap().path()).collect();
     folders.sort();
     let plans = folders.iter().filter(|folder| folder.is_dir()).flat_map(|folder| excerpts(folder));
-    let with_readers = |plan: String| (0..READERS).map(move |reader| format!("{plan}\nread {reader} 0").into_bytes());
-    scene::plans().into_iter().chain(plans).flat_map(with_readers).collect()
+    scene::plans().into_iter().chain(plans).flat_map(|plan| with_readers(plan, READERS)).collect()
+}
+
+pub fn with_readers(plan: String, readers: u64) -> impl Iterator<Item = Vec<u8>> {
+    (0..readers).map(move |reader| format!("{plan}\nread {reader} 0").into_bytes())
 }
 
 /// A stretch from the middle, and the first few records of each kind.
-fn excerpts(folder: &Path) -> [String; 2] {
+pub fn excerpts(folder: &Path) -> [String; 2] {
     let (recording, mut all) = (Recording::open(folder).unwrap(), Vec::new());
     let keep = |item: Item<'_>| {
         if let Item::Record { time, thread, record } = item {
