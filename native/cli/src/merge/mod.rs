@@ -6,7 +6,7 @@ mod sources;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use gpuprof_analysis::merged::{Job, Plan};
+use gpuprof_analysis::merged::Plan;
 use gpuprof_control::output_folder;
 use gpuprof_format::RECORDING_FOLDER;
 use gpuprof_format::job::DRIVER_FOLDER;
@@ -30,8 +30,7 @@ pub struct Request {
 }
 
 pub fn merge(request: &Request) -> Result<(), Failure> {
-    let Sources { candidates, unreadable, driver } = Sources::find(&request.folders)?;
-    let job = driver.as_deref().map(Job::read).unwrap_or_default();
+    let Sources { candidates, unreadable, driver, job } = Sources::find(&request.folders)?;
     let plan = Plan::of(candidates, unreadable, &job);
     drop(job);
     if plan.members.is_empty() {

@@ -16,6 +16,8 @@ pub struct Sources {
     pub unreadable: Vec<Missing>,
     /// The folder of a Spark driver's log.
     pub driver: Option<PathBuf>,
+    /// What that log says.
+    pub job: Job,
 }
 
 /// Its host, its id, its rank, and the offset between its clocks.
@@ -142,13 +144,16 @@ impl Sources {
         folders.iter().try_for_each(|folder| search.look_at(folder, true))?;
         let candidates: Vec<_> = search.found.into_values().map(|found| found.candidate).collect();
         let mut applications: BTreeSet<_> = candidates.iter().filter_map(|it| it.process.application.clone()).collect();
-        applications.extend(search.drivers.iter().filter_map(|folder| Some(Job::read(folder).application?.id)));
+        let driver = search.drivers.pop_first();
+        let job = driver.as_deref().map(Job::read).unwrap_or_default();
+        let others = search.drivers.iter().filter_map(|folder| Job::read(folder).application);
+        applications.extend(others.chain(job.application.clone()).map(|application| application.id));
         if let [first, second, ..] = Vec::from_iter(&applications)[..] {
             return Err(Failure::WrongCall(format!(
                 "these are of several Spark applications, such as {first} and {second}; merge each by itself, and \
                  compare them with `gpuprof diff`"
             )));
         }
-        Ok(Self { candidates, unreadable: search.unreadable, driver: search.drivers.pop_first() })
+        Ok(Self { candidates, unreadable: search.unreadable, driver, job })
     }
 }
