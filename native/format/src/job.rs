@@ -25,6 +25,10 @@ pub enum JobEntry {
         id: String,
         reason: String,
     },
+    /// Spark no longer needed it, and its copy held all its tasks. That stands for a last copy, which YARN cuts short.
+    ExecutorReleased {
+        id: String,
+    },
     Stage {
         id: u64,
         attempt: u32,

@@ -35,6 +35,8 @@ pub struct Member {
     pub first_device: u32,
     /// Whether its program was running when it was copied.
     pub running: bool,
+    /// See [`crate::job::JobEntry::ExecutorReleased`].
+    pub released: bool,
 }
 
 impl Member {

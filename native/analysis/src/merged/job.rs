@@ -17,6 +17,7 @@ pub struct Executor {
     pub picked: bool,
     /// Why, if Spark lost it.
     pub lost: Option<String>,
+    pub released: bool,
 }
 
 #[derive(Default)]
@@ -50,6 +51,7 @@ impl Job {
                 Ok(Some(JobEntry::ExecutorLost { id, reason })) => {
                     job.executors.entry(id).or_default().lost = Some(reason);
                 }
+                Ok(Some(JobEntry::ExecutorReleased { id })) => job.executors.entry(id).or_default().released = true,
                 Ok(Some(JobEntry::Stage { id, attempt, job: of, name })) => {
                     job.stages.insert((id, attempt), (of, name));
                 }

@@ -76,6 +76,9 @@ impl Merged {
         if member.running {
             recording.take_as_running();
         }
+        if member.released {
+            recording.take_as_released();
+        }
         self.demangler.into_iter().for_each(|demangler| recording.journal.names.prefer_demangler(demangler));
         Ok(recording)
     }

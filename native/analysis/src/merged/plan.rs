@@ -85,7 +85,9 @@ impl Plan {
             let (one, (offset, clock)) = (&all[index], aligned[index]);
             let rank = one.rank().filter(|_| has_own_ranks).unwrap_or(index as u32);
             let shift_ns = clocks::narrowed(offset - zero);
-            let member = Member { name, folder, rank, shift_ns, clock, first_device, running: one.running };
+            let released =
+                one.process.executor.as_ref().and_then(|id| job.executors.get(id)).is_some_and(|it| it.released);
+            let member = Member { name, folder, rank, shift_ns, clock, first_device, running: one.running, released };
             members.push((one.folder.clone(), member));
             first_device += one.devices;
         }

@@ -28,6 +28,9 @@ pub(crate) use parts::{Naming, Parts};
 use ring::RingSnapshot;
 pub use stacks::Stacks;
 
+const OPEN_COPY: &str = "this copy was made while the program ran, and lacks what came later";
+const RELEASED_COPY: &str = "the copy has all tasks, but not the idle time before Spark released the executor";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no recording in {0:?}; give the folder that the agent named at exit, such as gpuprof-4711")]
@@ -113,7 +116,7 @@ impl Recording {
                 segments.retain(|segment| segment.number <= copied.segments);
                 expected = Some(copied.segment_bytes);
                 if !copied.last {
-                    journal.notices.push("this copy was made while the program ran, and lacks what came later".into());
+                    journal.notices.push(OPEN_COPY.into());
                 }
                 (if copied.last { State::Finished } else { State::Crashed }, journal.losses_of(copied.losses))
             }
@@ -155,6 +158,15 @@ impl Recording {
     pub(crate) fn take_as_running(&mut self) {
         if self.state == State::Crashed {
             (self.state, self.ring.damaged_from) = (State::Running, None);
+        }
+    }
+
+    /// For the copy of an executor that had nothing more to record.
+    pub(crate) fn take_as_released(&mut self) {
+        if std::mem::take(&mut self.is_open_copy) {
+            self.state = State::Finished;
+            self.journal.notices.retain(|notice| notice != OPEN_COPY);
+            self.journal.notices.push(RELEASED_COPY.into());
         }
     }
 

@@ -133,6 +133,9 @@ impl Summary {
         let Journal { header, names, captures, sources, process, .. } = &recording.journal;
         let duration_ns = outcome.duration_ns;
         let source = sources.values().filter(|source| source.gpu).max_by_key(|source| source.on);
+        let recorded = source.is_some_and(|source| source.on) || self.busy.first_start.is_some();
+        // The program may have started CUDA later.
+        let as_of = if recording.is_open_copy && !recorded { "until this copy was made, " } else { "" };
         let name = |id| names.get(id).to_string();
         let (operators, operator_shapes) = self.operators.into_rows(names);
         let frees_may_be_missing =
@@ -162,8 +165,8 @@ impl Summary {
                 .map(|source| SourceRow { name: source.name.clone(), on: source.on, detail: source.detail.clone() })
                 .collect(),
             gpu: Gpu {
-                recorded: source.is_some_and(|source| source.on) || self.busy.first_start.is_some(),
-                detail: source.map(|source| source.detail.clone()).unwrap_or_default(),
+                recorded,
+                detail: source.map(|source| format!("{as_of}{}", source.detail)).unwrap_or_default(),
                 busy_ns: self.busy.total,
                 busy_share: share(self.busy.total, duration_ns),
                 span_ns: self.busy.until.saturating_sub(self.busy.first_start.unwrap_or(0)),

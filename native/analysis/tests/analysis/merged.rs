@@ -8,7 +8,7 @@ use gpuprof_analysis::merged::report::{Activity, MergedReport, Recorded};
 use gpuprof_analysis::merged::{Candidate, Job, Merged, Plan};
 use gpuprof_analysis::read::{Recording, State};
 use gpuprof_format::job::{JobEntry, Outcome, Task};
-use gpuprof_format::journal::{Entry, Header};
+use gpuprof_format::journal::{Entry, Header, SourceState};
 use gpuprof_format::merged::Method;
 use gpuprof_format::process::{Checkpoint, ClockReading, Process};
 use gpuprof_format::record::*;
@@ -235,6 +235,29 @@ fn every_task_is_there_once_though_executors_died() {
     assert_eq!(Vec::from_iter(report.missing.iter().map(|missing| &*missing.name)), ["executor 2"]);
     assert!(report.notices[0].contains("the driver died or is still running"));
     assert_eq!(self::report(&members, &[]).missing[0].name, "the driver's log");
+}
+
+#[test]
+fn a_copy_is_whole_without_its_end_only_if_the_driver_says_so() {
+    let members = [0, 1].map(|id| {
+        let mut script = executor(id, "a", NOON);
+        run_tasks(&mut script, &[(id.into(), 0, 8)]);
+        copy_at_checkpoint(&mut script, 2200 * MS, false)
+    });
+    let report = report(&members, &[JobEntry::ExecutorReleased { id: "0".into() }]);
+
+    assert_eq!(Vec::from_iter(report.tasks.iter().map(|task| task.recorded)), [Recorded::Whole, Recorded::Part]);
+    assert!(report.verdict.contains("Copied only in part: executor 1."), "{}", report.verdict);
+}
+
+#[test]
+fn a_copy_from_before_cuda_started_does_not_say_that_it_never_did() {
+    let mut script = executor(0, "a", NOON);
+    let detail = "the program did not start CUDA".into();
+    script.journal.push(Entry::Source(SourceState { name: "cuda".into(), gpu: true, on: false, detail }));
+    let notices = report(&[copy_at_checkpoint(&mut script, MS, false)], &[]).notices.concat();
+
+    assert!(notices.contains("until this copy was made, the program did not start CUDA"), "{notices}");
 }
 
 #[test]

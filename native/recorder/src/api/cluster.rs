@@ -28,7 +28,7 @@ pub fn answer(question: &str, session: &'static Session) -> Option<Vec<String>> 
         ["checkpoint"] => return Some(vec![checkpoint(session, false)]),
         ["checkpoint", "last"] => {
             HANDED_OVER.store(true, Ordering::Relaxed);
-            return Some(vec![checkpoint(session, session.capture.current().is_none())]);
+            return Some(vec![checkpoint(session, true)]);
         }
         ["gpuTotals"] => {
             let sources::Totals { gpu_ns, kernels, copied_bytes } = sources::totals();
@@ -44,8 +44,11 @@ fn checkpoint(session: &Session, last: bool) -> String {
         return row!("error", "keep= deletes segments, so the recording can't be copied as it grows; leave it out");
     }
     let folder = session.folder.join(gpuprof_format::RECORDING_FOLDER);
-    match session.drain.checkpoint(last) {
-        Ok(sealed) => row!("checkpoint", folder.display(), sealed.segments, sealed.journal_bytes, sealed.is_last),
+    let ends_early = last && session.capture.current().is_some();
+    match session.drain.checkpoint(last && !ends_early) {
+        Ok(sealed) => {
+            row!("checkpoint", folder.display(), sealed.segments, sealed.journal_bytes, sealed.is_whole && !ends_early)
+        }
         Err(cause) => row!("error", cause),
     }
 }

@@ -12,8 +12,8 @@ use super::{Journal, Ring};
 pub struct Sealed {
     pub segments: u32,
     pub journal_bytes: u64,
-    /// False if the disk did not take all records, or recording goes on.
-    pub is_last: bool,
+    /// False if the disk did not take all records.
+    pub is_whole: bool,
 }
 
 #[derive(Default)]
@@ -29,6 +29,7 @@ impl Checkpoints {
         segments: &mut Segments<'_>,
         journal: &Journal,
         ring: &Ring,
+        is_whole: bool,
         last: bool,
     ) -> io::Result<Sealed> {
         if segments.kept().back().is_some_and(|newest| newest.bytes > 0) {
@@ -36,7 +37,8 @@ impl Checkpoints {
         }
         let finished = segments.kept().back().map_or(0, |empty| empty.number - 1);
         let losses = ring.losses().by_key();
-        let checkpoint = Checkpoint { segments: finished, segment_bytes: segments.written(), losses, last };
+        let checkpoint =
+            Checkpoint { segments: finished, segment_bytes: segments.written(), losses, last: last && is_whole };
         let mut journal_bytes = journal.snapshot().size();
         if self.noted.as_ref().is_none_or(|(noted, bytes)| (noted, *bytes) != (&checkpoint, journal_bytes)) {
             journal.append(&Entry::Checkpoint(checkpoint.clone()))?;
@@ -44,6 +46,6 @@ impl Checkpoints {
             journal_bytes = journal.snapshot().size();
             self.noted = Some((checkpoint, journal_bytes));
         }
-        Ok(Sealed { segments: finished, journal_bytes, is_last: last })
+        Ok(Sealed { segments: finished, journal_bytes, is_whole })
     }
 }

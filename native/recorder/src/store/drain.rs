@@ -206,8 +206,7 @@ impl<'r> Drain<'r> {
                     let _ = reply.send(result.map(|()| kept()).map_err(|error| cause_of(&error)));
                 }
                 Some(Request::Checkpoint(last, reply)) => {
-                    let take =
-                        |journal| checkpoints.take(&mut self.segments, journal, self.ring, last && result.is_ok());
+                    let take = |journal| checkpoints.take(&mut self.segments, journal, self.ring, result.is_ok(), last);
                     self.journal.map(take).map(|sealed| reply.send(sealed.map_err(|error| cause_of(&error))));
                 }
                 Some(Request::Finish(reply)) => {

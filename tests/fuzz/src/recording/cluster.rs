@@ -21,6 +21,7 @@ const LOG: &str = r#"log {"application":{"format":1,"id":"app-1","name":"made up
 log {"executor":{"id":"0","host":"host0","picked":true}}
 log {"executor":{"id":"2","host":"host2","picked":true}}
 log {"executor_lost":{"id":"1","reason":"code 137"}}
+log {"executor_released":{"id":"0"}}
 log {"stage":{"id":1,"attempt":0,"job":4,"name":"count at Job.java:7"}}
 log {"task":{"id":9,"stage":1,"stage_attempt":0,"partition":9,"attempt":0,"executor":"2","outcome":"lost","run_ns":5,"records_read":0}}
 log {"end":{"dropped":0}}"#;

@@ -111,8 +111,9 @@ final class SparkWork {
   private static void note(String notes, int kernels) throws IOException {
     String application = SparkEnv.get().conf().getAppId();
     Path folder = Files.createDirectories(Path.of(notes, application));
-    Files.writeString(
-        folder.resolve("task-" + TaskContext.get().taskAttemptId()), describe(kernels));
+    long id = TaskContext.get().taskAttemptId();
+    Path partial = Files.writeString(folder.resolve("partial-" + id), describe(kernels));
+    Files.move(partial, folder.resolve("task-" + id));
   }
 
   private static String describe(int kernels) {

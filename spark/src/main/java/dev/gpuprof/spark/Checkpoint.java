@@ -8,7 +8,7 @@ final class Checkpoint {
   final int segments;
   final long journalBytes;
 
-  /** Whether recording has stopped, and the segments hold all of it. */
+  /** Whether the segments hold all that was recorded and, for the last, recording has stopped. */
   final boolean isWhole;
 
   Checkpoint(Path folder, int segments, long journalBytes, boolean isWhole) {

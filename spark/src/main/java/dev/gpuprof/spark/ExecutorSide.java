@@ -37,21 +37,21 @@ final class ExecutorSide implements ExecutorPlugin {
   @Override
   public void onTaskStart() {
     if (profiled != null) {
-      profiled.tasks.begin(TaskContext.get());
+      profiled.taskBegins(TaskContext.get());
     }
   }
 
   @Override
   public void onTaskSucceeded() {
     if (profiled != null) {
-      profiled.tasks.end(false);
+      profiled.taskEnded(false);
     }
   }
 
   @Override
   public void onTaskFailed(TaskFailedReason reason) {
     if (profiled != null) {
-      profiled.tasks.end(true);
+      profiled.taskEnded(true);
     }
   }
 

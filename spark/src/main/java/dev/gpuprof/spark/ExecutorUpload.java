@@ -2,6 +2,7 @@ package dev.gpuprof.spark;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.OptionalLong;
 import org.apache.hadoop.fs.Path;
 
 /** Brings an executor's recording to the run's folder. */
@@ -14,15 +15,22 @@ final class ExecutorUpload implements Uploader.Source {
   private final String executor;
   private final DriverLink driver;
   private final Store store;
+  private final EndedTasks ended;
   private boolean joined;
   private Duration driverWait = FIRST_WAIT;
   private RecordingCopy copy;
   private volatile Checkpoint checkpoint;
 
-  ExecutorUpload(String executor, DriverLink driver, Store store) {
+  /** How many ended tasks the checkpoint holds whole, if that is sure. */
+  private OptionalLong tasksHeld = OptionalLong.empty();
+
+  private OptionalLong tasksTold = OptionalLong.empty();
+
+  ExecutorUpload(String executor, DriverLink driver, Store store, EndedTasks ended) {
     this.executor = executor;
     this.driver = driver;
     this.store = store;
+    this.ended = ended;
   }
 
   /** Without this call, the first round asks the driver for the id. */
@@ -52,7 +60,9 @@ final class ExecutorUpload implements Uploader.Source {
     if (before == null || last) {
       driver.compareClocks();
     }
+    OptionalLong settled = ended.settledCount();
     checkpoint = Agent.checkpoint(last);
+    tasksHeld = checkpoint.isWhole && !last ? settled : OptionalLong.empty();
     if (before == null) {
       Log.info("executor " + executor + " records into " + checkpoint.folder.getParent());
     } else if (!last && checkpoint.segments > before.segments) {
@@ -67,6 +77,10 @@ final class ExecutorUpload implements Uploader.Source {
       copy = new RecordingCopy(store.folder(new Path(run), "executor-" + executor, "recording"));
     }
     copy.advanceTo(checkpoint);
+    if (tasksHeld.isPresent() && !tasksHeld.equals(tasksTold)) {
+      tasksTold = tasksHeld;
+      driver.tell(Request.COPIED, executor, tasksHeld.getAsLong());
+    }
   }
 
   @Override

@@ -22,6 +22,7 @@ import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 import org.apache.spark.scheduler.StageInfo;
 import org.apache.spark.scheduler.TaskInfo;
 
@@ -70,12 +71,14 @@ final class JobListener extends SparkListener {
     if (running.getCount() == 0) {
       return;
     }
-    roster.left(event.executorId(), null);
+    boolean isCopied = roster.removed(event.executorId());
+    ObjectNode fields = DriverLog.fields().put("id", event.executorId());
     String reason = Log.firstLine(String.valueOf(event.reason()));
     if (!reason.equals(RELEASED)) {
-      ObjectNode fields = DriverLog.fields().put("id", event.executorId());
       fields.put("reason", reason.substring(0, Math.min(reason.length(), LONGEST_REASON)));
       log.accept("executor_lost", fields);
+    } else if (isCopied) {
+      log.accept("executor_released", fields);
     }
   }
 
@@ -107,6 +110,11 @@ final class JobListener extends SparkListener {
       }
       log.accept("stage", fields.put("name", stage.name));
     }
+  }
+
+  @Override
+  public void onTaskStart(SparkListenerTaskStart event) {
+    roster.gaveTask(event.taskInfo().executorId());
   }
 
   @Override

@@ -66,6 +66,9 @@ final class ProfiledApplication {
       case HELLO:
         roster.joined(message[1]);
         break;
+      case COPIED:
+        roster.copied(message[1], Long.parseLong(message[2]));
+        break;
       case REFUSED:
         roster.refused(message[1], message[2]);
         break;

@@ -4,6 +4,7 @@ import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 import dev.gpuprof.hooks.Hooks;
 import java.time.Duration;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.deploy.SparkHadoopUtil;
 
@@ -12,10 +13,11 @@ final class ProfiledExecutor {
   private static final Duration STAGE_PATIENCE = Duration.ofSeconds(2);
   private static final Duration LINGER = Duration.ofMillis(500);
 
+  /** GPU work reaches the recording up to about a second after it has run. */
+  private static final Duration SETTLING = Duration.ofSeconds(2);
+
   /** In local mode, the agent outlives an application. */
   private static volatile boolean stoppedByEarlierApplication;
-
-  final TaskRegions tasks;
 
   private final PluginContext context;
   private final String id;
@@ -23,6 +25,8 @@ final class ProfiledExecutor {
   private final DriverLink driver;
   private final StageLookup stages;
   private final RecordingSwitch recording;
+  private final TaskRegions regions;
+  private final EndedTasks ended = new EndedTasks(SETTLING, this::copyBeforeRelease);
   private final ExecutorUpload upload;
   private final Uploader uploader;
   private boolean finished;
@@ -33,13 +37,13 @@ final class ProfiledExecutor {
     this.driver = driver;
     id = context.executorID();
     Store store = new Store(SparkHadoopUtil.get().newConfiguration(context.conf()));
-    upload = new ExecutorUpload(id, driver, store);
+    upload = new ExecutorUpload(id, driver, store, ended);
     uploader = new Uploader(upload, settings.uploadPeriod, this::warnOfFailedCopy);
     stages =
         new StageLookup(
             (stage, attempt) -> driver.ask(Request.STAGE, stage, attempt), STAGE_PATIENCE);
     recording = new RecordingSwitch(Hooks::setRecording, LINGER);
-    tasks = new TaskRegions(settings, stages, recording);
+    regions = new TaskRegions(settings, stages, recording);
   }
 
   void start() throws InterruptedException {
@@ -60,6 +64,16 @@ final class ProfiledExecutor {
     LocalFolder.copyBegins();
     driver.tell(Request.HELLO, id);
     uploader.start();
+  }
+
+  void taskBegins(TaskContext task) {
+    ended.taskBegins();
+    regions.begin(task);
+  }
+
+  void taskEnded(boolean failed) {
+    regions.end(failed);
+    ended.taskEnded();
   }
 
   /** A second caller waits for the first. */
@@ -86,8 +100,16 @@ final class ProfiledExecutor {
       }
       driver.tell(Request.GOODBYE, id, problem);
     }
+    ended.close();
     stages.close();
     driver.close();
+  }
+
+  /** YARN kills a released executor 250 ms after SIGTERM, which is too soon for a last copy. */
+  private void copyBeforeRelease() {
+    if (context.conf().getBoolean("spark.dynamicAllocation.enabled", false)) {
+      uploader.uploadSoon();
+    }
   }
 
   private void warnOfFailedCopy(String cause) {

@@ -15,6 +15,8 @@ enum Request {
   STAGE,
   /** Gives the driver's time in Unix nanoseconds. */
   CLOCK,
+  /** With the executor's id and how many ended tasks its copy holds whole. Gives nothing. */
+  COPIED,
   /** With the executor's id and why it is not profiled. Gives nothing. */
   REFUSED,
   /** With the executor's id and, if its copy is incomplete, why. Gives nothing. */

@@ -1,6 +1,8 @@
 package dev.gpuprof.spark;
 
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
@@ -10,6 +12,8 @@ final class Roster {
   private static final int MOST_NAMED = 5;
 
   private final Set<String> copying = new HashSet<>();
+  private final Map<String, Long> tasksGiven = new HashMap<>();
+  private final Map<String, Long> tasksCopied = new HashMap<>();
   private boolean anyJoined;
   private int refused;
   private int incomplete;
@@ -29,6 +33,22 @@ final class Roster {
 
   synchronized boolean anyJoined() {
     return anyJoined;
+  }
+
+  synchronized void gaveTask(String executor) {
+    tasksGiven.merge(executor, 1L, Long::sum);
+  }
+
+  synchronized void copied(String executor, long tasks) {
+    tasksCopied.put(executor, tasks);
+  }
+
+  /** Returns whether its copy holds all the tasks that it was given. */
+  synchronized boolean removed(String executor) {
+    left(executor, null);
+    Long given = tasksGiven.remove(executor);
+    Long copied = tasksCopied.remove(executor);
+    return copied != null && copied == (given == null ? 0 : given);
   }
 
   /** The cause is nearly always the same for all. */
