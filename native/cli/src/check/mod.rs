@@ -3,13 +3,15 @@
 mod budget;
 mod measure;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use gpuprof_analysis::correlate::PoolKind;
+use gpuprof_analysis::read::Recording;
 use gpuprof_analysis::report::{format_bytes, format_count, format_time};
 use gpuprof_format::text::printable;
 
-use crate::subject::{self, Subject};
+use crate::subject::Subject;
 use crate::{Failure, print, report};
 pub use budget::Budgets;
 use budget::RegionLimit;
@@ -99,35 +101,35 @@ fn verdicts(runs: &[Run], budgets: &Budgets) -> Vec<Verdict> {
     verdicts
 }
 
-/// A budget can't be shown to hold for a process that is missing.
-fn processes_in(folders: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
-    let mut all = Vec::new();
+fn runs_in(folders: &[PathBuf]) -> Result<Vec<Run>, Failure> {
+    let (mut runs, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut add = |folder: PathBuf, recording: &Recording| {
+        // Overlapping shell patterns name a recording twice, which must not double its figures.
+        if seen.insert(recording.folder.canonicalize().unwrap_or_else(|_| recording.folder.clone())) {
+            runs.push(Run { folder, report: report::read_report(recording)? });
+        }
+        Ok::<_, Failure>(())
+    };
     for folder in folders {
         match Subject::open(folder)? {
-            Subject::One(_) => all.push(folder.clone()),
-            Subject::Merged(merged) => match merged.missing.first() {
-                None => all.extend(merged.members.iter().map(|member| merged.folder_of(member))),
-                Some(missing) => {
+            Subject::One(recording) => add(folder.clone(), &recording)?,
+            Subject::Merged(merged) => {
+                // A budget can't be shown to hold for a process that is missing.
+                if let Some(missing) = merged.missing.first() {
                     let advice = format!("to check the rest, give the folders in {:?}", merged.folder);
                     return Err(Failure::NoMatch(format!("{folder:?} lacks {}; {advice}", missing.name)));
                 }
-            },
+                for member in &merged.members {
+                    add(merged.folder_of(member), &merged.open_member(member)?)?;
+                }
+            }
         }
     }
-    Ok(all)
+    Ok(runs)
 }
 
 pub fn check(folders: &[PathBuf], budgets: &Budgets) -> Result<(), Failure> {
-    let (mut runs, mut seen) = (Vec::new(), Vec::new());
-    for folder in processes_in(folders)? {
-        let recording = subject::open_one(&folder)?;
-        // Overlapping shell patterns name a recording twice, which must not double its figures.
-        let identity = recording.folder.canonicalize().unwrap_or_else(|_| recording.folder.clone());
-        if !seen.contains(&identity) {
-            seen.push(identity);
-            runs.push(Run { folder, report: report::read_report(&recording)? });
-        }
-    }
+    let runs = runs_in(folders)?;
     let verdicts = verdicts(&runs, budgets);
     print(&verdicts.iter().map(|verdict| printable(&verdict.line) + "\n").collect::<String>())?;
     match verdicts.iter().filter(|verdict| !verdict.kept).count() {
