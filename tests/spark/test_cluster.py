@@ -1,7 +1,4 @@
-"""Two executor JVMs on each release of Spark, with nothing set up but the jar and spark.plugins.
-
-They use the fake, or with --gpu share this machine's GPU.
-"""
+"""Two executor JVMs on each release of Spark, with nothing set up but the jar and spark.plugins."""
 
 import csv
 import json
@@ -12,7 +9,7 @@ import time
 
 import pytest
 
-from harness import FakeCuda, Jvm, RealCuda, Recording, gpuprof
+from harness import Jvm, Recording, gpuprof
 from harness.programs import end
 from harness.spark import SPARK_3, SPARK_4, TWO_EXECUTORS, Application, assert_has_each_once
 
@@ -40,11 +37,6 @@ def submit(module_jvm, cuda, release, name, steps, keys):
 def await_blocked_task(application):
     application.await_that((application.notes / "blocked").exists)
     return json.loads((application.notes / "blocked").read_text())
-
-
-@pytest.fixture(scope="module")
-def cuda(request):
-    return RealCuda() if request.config.getoption("--gpu") else FakeCuda()
 
 
 @pytest.fixture(scope="module", params=[SPARK_3, SPARK_4], ids=str)

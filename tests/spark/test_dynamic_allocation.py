@@ -17,9 +17,9 @@ RELEASING = {
 }
 
 
-def test_a_released_executor_has_all_its_tasks_and_counts_as_finished(jvm):
+def test_a_released_executor_has_all_its_tasks_and_counts_as_finished(jvm, cuda):
     steps, keys = "meet await-go pause stop", {"upload_period": "1h"}
-    application = Application(jvm, SPARK_4, TWO_EXECUTORS, steps, keys, RELEASING, "-Xrs")
+    application = Application(jvm, SPARK_4, TWO_EXECUTORS, steps, keys, RELEASING, "-Xrs", cuda)
 
     def both_have_gone():
         pids = [task["pid"] for task in application.noted().values()]

@@ -59,17 +59,8 @@ fn device_row(device: &DeviceSummary, memory: Option<&MemoryInfo>) -> String {
 
 fn amd_row(gpu: &rocm_sys::Gpu) -> String {
     let ((major, minor), (used, free)) = (gpu.generation, gpu.used_and_free_bytes().unzip());
-    row!(
-        "device",
-        gpu.ordinal,
-        gpu.name,
-        gpu.uuid_text(),
-        major,
-        minor,
-        gpu.memory_bytes,
-        optional(free),
-        optional(used)
-    )
+    let (free, used) = (optional(free), optional(used));
+    row!("device", gpu.ordinal, gpu.name, gpu.uuid_text(), major, minor, gpu.memory_bytes, free, used)
 }
 
 fn list(session: &Session) -> Result<Vec<DeviceSummary>, String> {
