@@ -150,7 +150,8 @@ def test_the_journal_forgets_the_captures_that_the_store_has(jvm):
     wait_until(service.child, has_forgotten_half, "a shorter journal")
     run = service.exit()
     (marks,) = run.report["marks"]
-    assert marks["count"] - run.report["recording"]["captures"] in range(-2, 1)
+    # The cut may fall between the first capture's mark and its stop.
+    assert run.report["recording"]["captures"] - marks["count"] in (0, 1)
     assert run.lost == {}
 
 

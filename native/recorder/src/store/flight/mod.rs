@@ -138,8 +138,9 @@ impl<'r> Flight<'r> {
         }
         self.in_step_at = None;
 
-        // What was made during the look at the ring may depend on something that the look missed.
-        let goes_on = self.switches.back().map_or(self.state.is_recording(), |last| last.on);
+        // What was made during the look at the ring may depend on something that the look missed. It also belongs
+        // after the next cut, which is at `started`, even if recording has stopped since.
+        let goes_on = self.switches.back().map_or(self.state.is_recording(), |last| last.on || last.time > started);
         let held_back = started..if goes_on || !is_present { seen_by } else { started };
         let Self { state, watcher, switches, followed, .. } = self;
         in_order::visit(views, followed, held_back, |raw| {

@@ -29,14 +29,16 @@ fn journal_in(folder: &Folder) -> Journal {
     Journal::create(folder, Backing::File, Header::default()).unwrap()
 }
 
+fn ring_in(folder: &Folder) -> Ring {
+    Ring::new(Mapping::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20), Backing::File).unwrap())
+}
+
 #[test]
 fn records_that_depend_on_other_threads_are_followed_once_and_in_order() {
     const COUNT: i64 = 40_000;
     let path = tempfile::tempdir().unwrap();
     let folder = &Folder::open(path.path()).unwrap();
-    let ring = &Ring::new(
-        Mapping::create(folder.create("ring").unwrap(), Layout::with_capacity(4 << 20), Backing::File).unwrap(),
-    );
+    let ring = &ring_in(folder);
     let (journal, captures, seen) = (&journal_in(folder), &Captures::new(true), Arc::default());
     captures.note(&Entry::Start { time: clock::now() }, ring);
     let limits = Limits { nanoseconds: None, bytes: 16 * 1024 };
@@ -64,6 +66,31 @@ fn records_that_depend_on_other_threads_are_followed_once_and_in_order() {
     drain.sweep().unwrap();
     assert!(seen.lock().iter().copied().eq(0..COUNT));
     assert!(ring.in_use().is_empty());
+}
+
+#[test]
+fn what_is_recorded_between_the_start_of_a_sweep_and_a_stop_is_left_for_after_the_cut() {
+    let path = tempfile::tempdir().unwrap();
+    let folder = &Folder::open(path.path()).unwrap();
+    let (ring, journal, captures, seen) = (&ring_in(folder), &journal_in(folder), &Captures::new(true), Arc::default());
+    let limits = Limits { nanoseconds: None, bytes: 16 * 1024 };
+    let mut flight =
+        Flight::new(Parts { ring, folder, journal, captures }, limits, Box::new(Counters(Arc::clone(&seen))));
+    let (mut writer, mut segments) = (Writer::new(ring), Segments::rolling(folder));
+    let mut capture = |start, stop, counter_times: &[u64]| {
+        captures.note(&Entry::Start { time: start }, ring);
+        for &time in counter_times {
+            assert!(writer.write(1, time, Record::Counter { name: 1, value: time.cast_signed() }));
+        }
+        captures.note(&Entry::Stop { time: stop }, ring);
+    };
+    capture(10, 50, &[20, 40]);
+    capture(60, 80, &[70]);
+
+    flight.follow(&ring.in_use(), 30, true, &mut segments).unwrap();
+    assert_eq!(*seen.lock(), [20]);
+    flight.follow(&ring.in_use(), 90, true, &mut segments).unwrap();
+    assert_eq!(*seen.lock(), [20, 40, 70]);
 }
 
 #[test]
