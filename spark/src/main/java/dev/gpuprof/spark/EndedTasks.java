@@ -10,15 +10,19 @@ import java.util.concurrent.TimeUnit;
 final class EndedTasks {
   private final Duration settling;
   private final Runnable whenIdle;
-  private final ScheduledExecutorService timer = Threads.worker("idle");
+  private final ScheduledExecutorService timer;
   private Future<?> plannedCall;
   private long count;
   private long settledAt = System.nanoTime();
 
-  /** {@code whenIdle} is called once no task has begun or ended for {@code settling}. */
+  /**
+   * {@code whenIdle} is called once no task has begun or ended for {@code settling}. If it is null,
+   * no thread is started.
+   */
   EndedTasks(Duration settling, Runnable whenIdle) {
     this.settling = settling;
     this.whenIdle = whenIdle;
+    timer = whenIdle == null ? null : Threads.worker("idle");
   }
 
   synchronized void taskBegins() {
@@ -29,7 +33,7 @@ final class EndedTasks {
     count++;
     settledAt = Threads.deadlineIn(settling);
     cancelCall();
-    if (!timer.isShutdown()) {
+    if (timer != null && !timer.isShutdown()) {
       plannedCall = timer.schedule(whenIdle, settling.toNanos(), TimeUnit.NANOSECONDS);
     }
   }
@@ -40,7 +44,9 @@ final class EndedTasks {
   }
 
   synchronized void close() {
-    timer.shutdownNow();
+    if (timer != null) {
+      timer.shutdownNow();
+    }
   }
 
   private void cancelCall() {

@@ -26,7 +26,7 @@ final class ProfiledExecutor {
   private final StageLookup stages;
   private final RecordingSwitch recording;
   private final TaskRegions regions;
-  private final EndedTasks ended = new EndedTasks(SETTLING, this::copyBeforeRelease);
+  private final EndedTasks ended;
   private final ExecutorUpload upload;
   private final Uploader uploader;
   private boolean finished;
@@ -37,6 +37,8 @@ final class ProfiledExecutor {
     this.driver = driver;
     id = context.executorID();
     Store store = new Store(SparkHadoopUtil.get().newConfiguration(context.conf()));
+    boolean mayBeReleased = context.conf().getBoolean("spark.dynamicAllocation.enabled", false);
+    ended = new EndedTasks(SETTLING, mayBeReleased ? this::copyBeforeRelease : null);
     upload = new ExecutorUpload(id, driver, store, ended);
     uploader = new Uploader(upload, settings.uploadPeriod, this::warnOfFailedCopy);
     stages =
@@ -107,9 +109,7 @@ final class ProfiledExecutor {
 
   /** YARN kills a released executor 250 ms after SIGTERM, which is too soon for a last copy. */
   private void copyBeforeRelease() {
-    if (context.conf().getBoolean("spark.dynamicAllocation.enabled", false)) {
-      uploader.uploadSoon();
-    }
+    uploader.uploadSoon();
   }
 
   private void warnOfFailedCopy(String cause) {

@@ -33,6 +33,15 @@ class EndedTasksTest {
   }
 
   @Test
+  void tasksAreCountedThoughNobodyWaitsForIdleness() {
+    EndedTasks ended = new EndedTasks(Duration.ZERO, null);
+    ended.taskBegins();
+    ended.taskEnded();
+    ended.close();
+    assertEquals(OptionalLong.of(1), ended.settledCount());
+  }
+
+  @Test
   void aTaskMayEndAfterTheExecutorHasStopped() {
     EndedTasks ended = new EndedTasks(Duration.ZERO, idleCalls::release);
     ended.close();
