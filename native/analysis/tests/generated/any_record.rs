@@ -1,6 +1,7 @@
 //! Records and journal entries of every kind, with any values.
 
 use std::cell::Cell;
+use std::fmt::Debug;
 
 use gpuprof_format::flight::{Cut, Dump, Reason, SlowCall};
 use gpuprof_format::inputs::Inputs;
@@ -9,6 +10,8 @@ use gpuprof_format::journal::{Device, Entry, Frame, Header, SourceState};
 use gpuprof_format::process::{Checkpoint, ClockReading, Process};
 use gpuprof_format::record::*;
 use proptest::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// What fields are filled from. Records borrow their text, so a strategy can't give them ready-made.
 #[derive(Debug, Clone)]
@@ -184,13 +187,13 @@ impl Values {
     }
 }
 
-/// What a journal line calls the entry.
-pub fn tag_of(entry: &Entry) -> String {
+/// What its line calls the entry.
+pub fn tag_of(entry: &impl Serialize) -> String {
     serde_json::to_value(entry).unwrap().as_object().unwrap().keys().next().unwrap().clone()
 }
 
 /// Those of all entries that this build reads, which serde lists when it meets another.
-pub fn known_tags() -> Vec<String> {
-    let complaint = serde_json::from_str::<Entry>(r#"{"?": 0}"#).unwrap_err().to_string();
+pub fn known_tags<E: DeserializeOwned + Debug>() -> Vec<String> {
+    let complaint = serde_json::from_str::<E>(r#"{"?": 0}"#).unwrap_err().to_string();
     complaint.split('`').skip(3).step_by(2).map(String::from).collect()
 }

@@ -10,10 +10,14 @@ use gpuprof_analysis::merged::Merged;
 use gpuprof_analysis::merged::report::MergedReport;
 use gpuprof_analysis::read::{Item, Recording, State};
 use gpuprof_analysis::report::Report;
-use gpuprof_format::VERSION;
+use gpuprof_format::job::{DRIVER_FOLDER, JobEntry};
 use gpuprof_format::journal::Entry;
 use gpuprof_format::loss::{Loss, Severity};
+use gpuprof_format::merged::{MEMBERS_FILE, MergedEntry};
 use gpuprof_format::record::Record;
+use gpuprof_format::{VERSION, line};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::any_record::{kind_of, known_kinds, known_tags, tag_of};
@@ -34,6 +38,16 @@ fn recordings_of(format: u32) -> Vec<Recording> {
         Err(_) => vec![Recording::open(&path).unwrap()],
     };
     inside(&folder_of(format)).filter(|path| path.is_dir()).flat_map(open).collect()
+}
+
+/// Of the lines that each file begins with.
+fn tags_in<E: DeserializeOwned + Serialize>(files: impl Iterator<Item = PathBuf>) -> BTreeSet<String> {
+    let mut tags = BTreeSet::new();
+    for bytes in files.map(|file| fs::read(file).unwrap()) {
+        let entries = bytes.split(|&byte| byte == b'\n').map_while(|text| line::decode::<E>(text).ok());
+        tags.extend(entries.map(|entry| tag_of(&entry.unwrap())));
+    }
+    tags
 }
 
 /// Each path leads into the report's JSON.
@@ -77,12 +91,18 @@ fn those_of_the_present_format_have_every_kind_of_record_and_entry() {
             }
         };
         recording.replay(&mut |_| ControlFlow::Continue(()), note).unwrap();
-        for bytes in inside(&recording.folder).map(|file| fs::read(file).unwrap()) {
-            let entries = bytes.split(|&byte| byte == b'\n').map_while(|line| Entry::from_line(line).ok());
-            tags.extend(entries.map(|entry| tag_of(&entry.unwrap())));
-        }
+        tags.extend(tags_in::<Entry>(inside(&recording.folder)));
     }
-    assert_eq!((Vec::from_iter(kinds), tags), (known_kinds(), BTreeSet::from_iter(known_tags())));
+    assert_eq!((Vec::from_iter(kinds), tags), (known_kinds(), BTreeSet::from_iter(known_tags::<Entry>())));
+}
+
+#[test]
+fn the_merged_ones_have_every_kind_of_line_of_a_driver_and_of_a_list_of_members() {
+    let merged = || inside(&folder_of(VERSION)).filter(|folder| folder.join(MEMBERS_FILE).exists());
+    let logs = merged().flat_map(|folder| inside(&folder.join(DRIVER_FOLDER)));
+    let lists = merged().map(|folder| folder.join(MEMBERS_FILE));
+    assert_eq!(tags_in::<JobEntry>(logs), BTreeSet::from_iter(known_tags::<JobEntry>()));
+    assert_eq!(tags_in::<MergedEntry>(lists), BTreeSet::from_iter(known_tags::<MergedEntry>()));
 }
 
 /// With `WRITE_FIXTURES=DIR`, this is also what writes the fixtures of a new format.
@@ -175,6 +195,18 @@ fn format_1_gives_the_figures_of_a_merged_spark_application() {
         "/tasks/*/recorded": ["whole", "part", "no"],
         "/tasks/*/gpu_ns": [300 * US, 300 * US, 0],
         "/tasks/*/records_read": [10, 0, 0],
+    });
+    assert_in(&json!(report), figures);
+}
+
+#[test]
+fn format_1_takes_the_copy_of_a_released_executor_as_finished() {
+    let report = MergedReport::of(&Merged::open(&folder_of(1).join("released")).unwrap(), &mut drop);
+    let figures = json!({
+        "/processes/*/state": ["finished"],
+        "/missing/*/name": [],
+        "/tasks/*/recorded": ["whole"],
+        "/tasks/*/gpu_ns": [300 * US],
     });
     assert_in(&json!(report), figures);
 }

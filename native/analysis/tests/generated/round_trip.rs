@@ -117,5 +117,5 @@ fn the_round_trips_leave_out_no_kind() {
     let values = proptest::strategy::ValueTree::current(&values);
     let records = [Record::Switch { thread: 1 }].into_iter().chain(values.records());
     assert_eq!(Vec::from_iter(records.map(kind_of)), known_kinds());
-    assert_eq!(BTreeSet::from_iter(values.entries().iter().map(tag_of)), BTreeSet::from_iter(known_tags()));
+    assert_eq!(BTreeSet::from_iter(values.entries().iter().map(tag_of)), BTreeSet::from_iter(known_tags::<Entry>()));
 }
